@@ -53,24 +53,12 @@ def main(argv: list[str] | None = None) -> int:
     return 1
 
 
-def _import_numba_without_blas() -> None:
-    """Numba loads SciPy's BLAS, which no kernel uses and which takes a quarter of a short run."""
-    name = "scipy.linalg.cython_blas"
-    sys.modules[name] = None  # type: ignore[assignment]
-    try:
-        import_module("numba.np.arraymath")
-    finally:
-        del sys.modules[name]
-
-
 def run() -> None:
     """The entry point of the installed command, which owns its process."""
     # Libraries start a pool as they load. Work is split by --threads instead.
     os.environ.update(dict.fromkeys(_THREAD_SETTINGS, "1"))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    gc.set_threshold(50_000)  # importing Numba makes many objects and no garbage
-    parser().parse_args()  # help and bad usage end here, before any slow import
-    _import_numba_without_blas()
+    gc.set_threshold(50_000)  # importing makes many objects and no garbage
     status = main()
     gc.freeze()  # or exiting would walk all of them again
     sys.exit(status)
