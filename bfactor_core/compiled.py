@@ -97,7 +97,7 @@ def _labels(kinds: Any) -> Any:
     """With a named tuple's fields, because compiled code knows them by their order."""
     if isinstance(kinds, tuple):
         return tuple(map(_labels, kinds))
-    return kinds.str if isinstance(kinds, np.dtype) else getattr(kinds, "_fields", kinds)
+    return kinds.descr if isinstance(kinds, np.dtype) else getattr(kinds, "_fields", kinds)
 
 
 def _fingerprint(value: Any) -> Any:

@@ -15,7 +15,12 @@ from bfactor_core.messages import say
 
 # With no reference counts and no wrappers, the code calls only the C maths library.
 _jit = numba.njit(
-    fastmath=True, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False
+    fastmath=True,
+    error_model="numpy",
+    forceinline=True,
+    no_cpython_wrapper=True,
+    no_cfunc_wrapper=True,
+    _nrt=False,
 )
 
 

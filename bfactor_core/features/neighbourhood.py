@@ -4,7 +4,7 @@ Atoms see atoms to 7.5 Å, and residues see beads to 18 Å. Every weight falls s
 the sums are continuous in the coordinates and no tie between distances can change them.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,10 +17,11 @@ from bfactor_core.structure.lattice import REACH, Beads, moved, operator_of
 from bfactor_core.structure.protein import Protein
 
 NEIGHBOURS = 20
+EDGE_REACH = 14.0
 ATOM_REACH = 7.5
 CONTACT_REACH = 5.0
-_ATOM_SHELLS = np.array([2.75, 3.2, 3.7, 4.3, 5.1, 6.2, ATOM_REACH])
-_BEAD_SHELLS = np.array([5.0, 8.0, 10.5, 13.0, 15.5, REACH])
+_ATOM_SHELLS = (2.75, 3.2, 3.7, 4.3, 5.1, 6.2, ATOM_REACH)
+_BEAD_SHELLS = (5.0, 8.0, 10.5, 13.0, 15.5, REACH)
 SHELLS, BEAD_SHELLS = len(_ATOM_SHELLS), len(_BEAD_SHELLS)  # the last is discarded
 
 # Colours of the atom histogram. MATE counts an atom a second time.
@@ -33,19 +34,20 @@ TALLIES = 6
 DONATES, ACCEPTS, POLAR, CROSSLINK = range(4, 8)
 EDGE_TALLIES = 8
 
-_STEPS = 20  # table entries per Å; every shell's centre falls on one
-
-
-def _shell_table(shells: Array) -> Array:
-    """For each step, the intercept and slope of the fractional shell number."""
-    distance = np.arange(int(REACH + 2) * _STEPS) / _STEPS
-    shell = np.interp(distance, shells, np.arange(len(shells))).clip(0, len(shells) - 1.0001)
-    slope = np.diff(shell) * _STEPS
-    return np.column_stack([shell[:-1] - slope * distance[:-1], slope]).astype(np.float32)
-
-
-_ATOM_SHELL_AT, _BEAD_SHELL_AT = _shell_table(_ATOM_SHELLS), _shell_table(_BEAD_SHELLS)
 _ROOM = 4096  # several times the neighbours that real matter has
+# Working lists. In one record, the compiler can see that they don't overlap.
+_LISTS = np.dtype(
+    [(name, np.int32, _ROOM + 16) for name in (
+        "bead", "bead_edge", "nearest",  # of the beads near a residue
+        "atom_flags", "atom_edge", "is_near",  # of the atoms near a residue
+        "atom", "flags", "shell", "touching",  # of the points near one point
+    )]
+    + [(name, np.float32, _ROOM + 16) for name in (
+        "bead_squared", "nearest_squared",
+        "atom_x", "atom_y", "atom_z",
+        "x", "y", "z", "distance", "inner", "outer",
+    )]
+)  # fmt: skip
 _IS_METAL = chemistry.METALS
 
 f32 = np.float32
@@ -98,53 +100,47 @@ def sum_surroundings(beads: Beads, grid: Grid, labels: Labels, first: int, last:
         envelope=np.zeros((r, k), f32),
         edge_tally=np.zeros((r, k, EDGE_TALLIES), f32),
     )
-    integers, reals = np.empty((7, _ROOM), np.int32), np.empty((6, _ROOM), f32)
-    _sum_surroundings(beads, grid, labels, first, sums, integers, reals)
+    _sum_surroundings(beads, grid, labels, first, sums, np.zeros(1, _LISTS))
     return sums
 
 
 @kernel
 def _sum_surroundings(
-    beads: Beads, grid: Grid, labels: Labels, first: int, sums: Sums, integers: Array, reals: Array
+    beads: Beads, grid: Grid, labels: Labels, first: int, sums: Sums, room: Array
 ) -> None:
-    found, squared = integers[0], reals[0]
+    lists, centre = room[0], beads.centre
     for row in range(len(sums.neighbour)):
-        x, y, z = (
-            beads.centre[first + row, 0],
-            beads.centre[first + row, 1],
-            beads.centre[first + row, 2],
-        )
-        count = within_reach(grid, x, y, z, found, squared)
-        _sum_beads(beads, first + row, found, squared, count, sums, row)
-        _choose_edges(beads, first + row, count, sums, row, integers, reals)
-        count = _gather_atoms(beads, labels, first + row, count, integers, reals)
-        for atom in range(beads.start[first + row], beads.start[first + row + 1]):
+        residue = first + row
+        x, y, z = centre[residue, 0], centre[residue, 1], centre[residue, 2]
+        count = within_reach(grid, x, y, z, lists.bead[:_ROOM], lists.bead_squared)
+        _sum_beads(beads, residue, count, lists, sums, row)
+        _choose_edges(beads, residue, count, lists, sums, row)
+        count = _gather_atoms(beads, labels, residue, count, lists)
+        for atom in range(beads.start[residue], beads.start[residue + 1]):
             place = atom - beads.start[first]
-            _sum_atoms(beads, labels, atom, count, integers, reals, sums, place, row)
+            touching = _sum_atoms(beads.xyz, atom, count, lists, sums, place)
+            _sum_contacts(labels, atom, touching, lists, sums.tally[place], sums.edge_tally[row])
 
 
 @kernel
-def _sum_beads(
-    beads: Beads, residue: int, found: Array, squared: Array, count: int, sums: Sums, row: int
-) -> None:
-    centre, histogram = beads.centre, sums.bead_histogram
+def _sum_beads(beads: Beads, residue: int, count: int, lists: Any, sums: Sums, row: int) -> None:
+    centre, colours, xs, ys, zs = beads.centre, lists.flags, lists.x, lists.y, lists.z
     x, y, z = centre[residue, 0], centre[residue, 1], centre[residue, 2]
-    n = nx = ny = nz = w = wx = wy = wz = m = mx = my = mz = f32(0)
     for place in range(np.uint64(count)):
-        bead = np.uint32(found[place])
-        is_ligand, is_mate = beads.source[bead] >= beads.residues, beads.operator[bead] > 0
-        distance = np.sqrt(squared[place])
+        bead = np.uint32(lists.bead[place])
+        xs[place], ys[place], zs[place] = centre[bead, 0], centre[bead, 1], centre[bead, 2]
+        colours[place] = (beads.source[bead] >= beads.residues) + 2 * (beads.operator[bead] > 0)
+    n = nx = ny = nz = w = wx = wy = wz = m = mx = my = mz = f32(0)
+    for place in range(_pad(xs, x, count)):
+        dx, dy, dz = xs[place] - x, ys[place] - y, zs[place] - z
+        squared = dx * dx + dy * dy + dz * dz
+        distance = np.sqrt(squared)
         # Weights are in residues, so that a Cα trace looks like the whole protein.
-        weight = f32(1) - f32(0.875) * f32(is_ligand)
-        shell = _lookup(_BEAD_SHELL_AT, distance)
-        inner, colour = np.uint32(np.int32(shell)), np.uint32(max(2 * is_mate, is_ligand))
-        outer = weight * (shell - f32(np.int32(inner)))
-        histogram[row, colour, inner] += weight - outer
-        histogram[row, colour, np.uint32(inner + 1)] += outer
-        near = weight * _ramp(f32(1) - squared[place] * f32(1 / 11**2))
-        far = weight * (f32(1) - squared[place] * f32(1 / REACH**2))
-        mate, scale = far * f32(is_mate), f32(1) / (distance + f32(0.5))
-        dx, dy, dz = centre[bead, 0] - x, centre[bead, 1] - y, centre[bead, 2] - z
+        weight = f32(0.125) if colours[place] & 1 else f32(1)
+        _split(lists, place, _BEAD_SHELLS, distance, weight)
+        near = weight * _ramp(f32(1) - squared * f32(1 / 11**2))
+        far = weight * _ramp(f32(1) - squared * f32(1 / REACH**2))
+        mate, scale = far if colours[place] & 2 else f32(0), f32(1) / (distance + f32(0.5))
         dx, dy, dz = dx * scale, dy * scale, dz * scale
         n, nx, ny, nz = n + near, nx + near * dx, ny + near * dy, nz + near * dz
         w, wx, wy, wz = w + far, wx + far * dx, wy + far * dy, wz + far * dz
@@ -152,60 +148,86 @@ def _sum_beads(
     moments = (nx, ny, nz, n, wx, wy, wz, w, mx, my, mz, m)
     for column in range(len(moments)):
         sums.bead_moments[row, column // 4, column % 4] = moments[column]
+    histogram = sums.bead_histogram[row]
+    for place in range(np.uint64(count)):
+        _add_split(histogram, min(colours[place], 2), lists, place)
 
 
 @kernel
-def _lookup(table: Array, distance: float) -> float:
-    step = np.uint32(np.int32(distance * f32(_STEPS)))
-    return table[step, 0] + table[step, 1] * distance
+def _pad(xs: Array, x: float, count: int) -> int:
+    """Add far-away points, to fill the last vector. Returns the new count."""
+    for place in range(8):
+        xs[np.uint64(count + place)] = x + f32(99)
+    return np.uint64(count + 7) & ~np.uint64(7)
 
 
 @kernel
-def _choose_edges(
-    beads: Beads, residue: int, count: int, sums: Sums, row: int, integers: Array, reals: Array
+def _split(
+    lists: Any, place: int, centres: tuple[float, ...], distance: float, weight: float
 ) -> None:
-    """The nearest residues, by insertion into a short sorted list."""
-    found, edge_of, nearest = integers[0], integers[1], integers[2]
-    squared, nearest_squared = reals[0], reals[1]
-    for rank in range(NEIGHBOURS + 1):
-        nearest[rank], nearest_squared[rank] = -1, f32(14.0**2)
-    for place in range(count):
-        edge_of[place] = -1
-        if squared[place] >= nearest_squared[NEIGHBOURS]:
-            continue
-        if found[place] == residue or beads.source[found[place]] >= beads.residues:
-            continue
-        rank = NEIGHBOURS
-        while rank > 0 and nearest_squared[rank - 1] > squared[place]:
-            nearest[rank], nearest_squared[rank] = nearest[rank - 1], nearest_squared[rank - 1]
-            rank -= 1
-        nearest[rank], nearest_squared[rank] = place, squared[place]
-    edge = np.sqrt(nearest_squared[NEIGHBOURS])
+    """Divide a point's weight between the shells on either side of it."""
+    shell = f32(0)
+    for inner in range(len(centres) - 1):
+        width = centres[inner + 1] - centres[inner]
+        shell += _ramp(distance * f32(1 / width) - f32(centres[inner] / width))
+    inner = min(np.int32(shell), np.int32(len(centres) - 2))
+    outer = weight * (shell - f32(inner))
+    lists.shell[place], lists.inner[place], lists.outer[place] = inner, weight - outer, outer
+
+
+@kernel
+def _add_split(histogram: Array, colour: int, lists: Any, place: int) -> None:
+    shell = np.uint64(np.uint32(lists.shell[place]))
+    histogram[np.uint32(colour), shell] += lists.inner[place]
+    histogram[np.uint32(colour), shell + np.uint64(1)] += lists.outer[place]
+
+
+@kernel
+def _choose_edges(beads: Beads, residue: int, count: int, lists: Any, sums: Sums, row: int) -> None:
+    """The nearest residues. Counting the nearer ones ranks them faster than sorting does."""
+    squared, listed = lists.nearest_squared, np.uint64(0)
+    for place in range(np.uint64(count)):
+        bead = np.uint32(lists.bead[place])
+        lists.bead_edge[place], lists.nearest[listed] = -1, place
+        squared[listed] = lists.bead_squared[place]
+        is_residue = (bead != residue) & (beads.source[bead] < beads.residues)
+        listed += np.uint64(is_residue & (squared[listed] < EDGE_REACH**2) & (listed < _ROOM // 8))
+    padded, edge = _pad(squared, f32(EDGE_REACH**2), np.int64(listed)), f32(EDGE_REACH)
+    ranked = lists.touching
+    for entry in range(listed):
+        rank = np.int32(0)
+        for other in range(padded):
+            is_tie = (squared[other] == squared[entry]) & (np.int32(other) < np.int32(entry))
+            rank = np.int32(rank + ((squared[other] < squared[entry]) | is_tie))
+        ranked[np.uint32(rank)] = entry
+    if listed > NEIGHBOURS:
+        edge = np.sqrt(squared[ranked[NEIGHBOURS]])
     for rank in range(NEIGHBOURS):
         sums.neighbour[row, rank] = residue
-        if nearest[rank] >= 0:
-            edge_of[nearest[rank]] = rank
-            sums.neighbour[row, rank] = found[nearest[rank]]
-            sums.envelope[row, rank] = min(edge - np.sqrt(nearest_squared[rank]), f32(1))
+        if rank < np.int64(listed):
+            place = lists.nearest[ranked[rank]]
+            lists.bead_edge[place], sums.neighbour[row, rank] = rank, lists.bead[place]
+            sums.envelope[row, rank] = min(edge - np.sqrt(squared[ranked[rank]]), f32(1))
 
 
 @kernel
-def _gather_atoms(
-    beads: Beads, labels: Labels, residue: int, count: int, integers: Array, reals: Array
-) -> int:
+def _gather_atoms(beads: Beads, labels: Labels, residue: int, count: int, lists: Any) -> int:
     """List the atoms that some atom of the residue can reach, with what each is to it."""
-    found, edge_of, squared = integers[0], integers[1], reals[0]
-    flags, edges = integers[3], integers[4]
-    xs, ys, zs = reals[2], reals[3], reals[4]
+    found, edge_of, squared = lists.bead, lists.bead_edge, lists.bead_squared
+    flags, edges = lists.atom_flags, lists.atom_edge
+    xs, ys, zs = lists.atom_x, lists.atom_y, lists.atom_z
     x0, y0, z0 = beads.centre[residue, 0], beads.centre[residue, 1], beads.centre[residue, 2]
     reach = f32(ATOM_REACH) + beads.radius[residue]
-    kept = np.uint64(0)
-    for place in range(count):
+    kept = listed = np.uint64(0)
+    for place in range(np.uint64(count)):
+        limit = reach + beads.radius[np.uint32(beads.source[np.uint32(found[place])])]
+        lists.nearest[listed] = place
+        listed += np.uint64(squared[place] <= limit * limit)
+    for entry in range(listed):
+        place = np.uint32(lists.nearest[entry])
         bead = np.uint32(found[place])
         source, copy = np.uint32(beads.source[bead]), np.uint32(beads.operator[bead])
-        if squared[place] > (reach + beads.radius[source]) ** 2:
-            continue
-        if kept + beads.start[source + 1] - beads.start[source] > _ROOM - 8:
+        if kept + beads.start[source + 1] - beads.start[source] > _ROOM:
             break
         is_ligand = source >= beads.residues
         shared, apart = _IS_MATE if copy else 0, 99
@@ -217,33 +239,43 @@ def _gather_atoms(
         # A ligand or adjacent residue has one colour; otherwise the element's own bits give it.
         shared |= LIGAND << _COLOUR_SHIFT if is_ligand else 0
         own_bits = _COLOUR_BITS if is_ligand or apart <= 1 else 0
-        matrix, edge = operator_of(beads.operators, copy), edge_of[place]
+        edge = edge_of[place]
         for atom in range(np.uint64(beads.start[source]), np.uint64(beads.start[source + 1])):
-            x, y, z = moved(matrix, beads.xyz, atom)
+            x, y, z = beads.xyz[atom, 0], beads.xyz[atom, 1], beads.xyz[atom, 2]
+            if copy:
+                x, y, z = moved(operator_of(beads.operators, copy), beads.xyz, atom)
             xs[kept], ys[kept], zs[kept], edges[kept] = x, y, z, edge
             flags[kept] = labels.flags[atom] & ~own_bits | shared
             kept += np.uint64((x - x0) ** 2 + (y - y0) ** 2 + (z - z0) ** 2 < reach * reach)
-    while kept & np.uint64(7):  # far-away padding, to fill the last vector
-        xs[kept], ys[kept], zs[kept] = x0 + f32(99), y0, z0
-        kept += np.uint64(1)
-    return np.int64(kept)
+    return np.int64(_pad(xs, x0, np.int64(kept)))
 
 
 @kernel
-def _sum_atoms(
-    beads: Beads, labels: Labels, atom: int, count: int, integers: Array, reals: Array, sums: Sums,
-    place: int, row: int,
-) -> None:  # fmt: skip
-    flags, edges = integers[3], integers[4]
-    within, close = integers[5], integers[6]
-    xs, ys, zs, distances = reals[2], reals[3], reals[4], reals[5]
-    x, y, z = beads.xyz[atom, 0], beads.xyz[atom, 1], beads.xyz[atom, 2]
+def _sum_atoms(xyz: Array, atom: int, count: int, lists: Any, sums: Sums, place: int) -> int:
+    """Returns how many atoms it listed as touching."""
+    xs, ys, zs, flags, distances = lists.x, lists.y, lists.z, lists.flags, lists.distance
+    x, y, z = xyz[atom, 0], xyz[atom, 1], xyz[atom, 2]
+    for other in range(np.uint64(count)):
+        dx, dy, dz = lists.atom_x[other] - x, lists.atom_y[other] - y, lists.atom_z[other] - z
+        lists.is_near[other] = dx * dx + dy * dy + dz * dz < f32(ATOM_REACH**2)
+    reached = touching = np.uint64(0)
+    for other in range(np.uint64(count)):
+        lists.atom[reached] = other
+        reached += np.uint32(lists.is_near[other])
+    for entry in range(reached):
+        other = np.uint32(lists.atom[entry])
+        xs[entry], ys[entry] = lists.atom_x[other], lists.atom_y[other]
+        zs[entry], flags[entry] = lists.atom_z[other], lists.atom_flags[other]
+
     # No branch in this loop, so it runs on vectors.
     n = nx = ny = nz = w = wx = wy = wz = xx = yy = zz = xy = xz = yz = f32(0)
-    for other in range(np.uint64(count)):
-        dx, dy, dz = xs[other] - x, ys[other] - y, zs[other] - z
+    for entry in range(_pad(xs, x, np.int64(reached))):
+        dx, dy, dz = xs[entry] - x, ys[entry] - y, zs[entry] - z
         distance = np.sqrt(dx * dx + dy * dy + dz * dz)
-        distances[other] = distance
+        distances[entry] = distance
+        # Bonded atoms are left out: their distances record refinement, not packing.
+        bonded = f32(1) if flags[entry] & _COLOUR_BITS else f32(2.5)
+        _split(lists, entry, _ATOM_SHELLS, distance, _ramp((distance - bonded) * f32(2)))
         scale = f32(1) / (distance + f32(1e-3))
         dx, dy, dz = dx * scale, dy * scale, dz * scale
         unbonded = _ramp(distance - f32(1.8))
@@ -257,51 +289,45 @@ def _sum_atoms(
     for column in range(len(moments)):
         sums.moments[place, column] = moments[column]
 
-    reached = touching = np.uint64(0)
-    for other in range(np.uint64(count)):
-        within[reached] = other
-        reached += np.uint64(distances[other] < f32(ATOM_REACH))
-
     histogram = sums.histogram[place]
     for entry in range(reached):
-        other = np.uint32(within[entry])
-        distance, colour = distances[other], np.uint32(flags[other] >> _COLOUR_SHIFT)
-        close[touching] = other
-        touching += np.uint64((distance < f32(CONTACT_REACH)) & (colour > ADJACENT))
-        shell = _lookup(_ATOM_SHELL_AT, distance)
-        inner = np.uint32(np.int32(shell))
-        # Bonded atoms are left out: their distances record refinement, not packing.
-        weight = _ramp((distance - f32(1) - f32(1.5) * f32(colour == ADJACENT)) * f32(2))
-        outer = weight * (shell - f32(np.int32(inner)))
-        histogram[colour, inner] += weight - outer
-        histogram[colour, np.uint32(inner + 1)] += outer
-        if flags[other] & _IS_MATE:
-            histogram[MATE, inner] += weight - outer
-            histogram[MATE, np.uint32(inner + 1)] += outer
+        colour = flags[entry] >> _COLOUR_SHIFT
+        lists.touching[touching] = entry
+        touching += np.uint64((distances[entry] < f32(CONTACT_REACH)) & (colour > ADJACENT))
+        _add_split(histogram, colour, lists, entry)
+        if flags[entry] & _IS_MATE:
+            _add_split(histogram, MATE, lists, entry)
+    return np.int64(touching)
 
+
+@kernel
+def _sum_contacts(
+    labels: Labels, atom: int, count: int, lists: Any, tally: Array, edge_tally: Array
+) -> None:
     element, slot = labels.flags[atom] & 255, labels.slot[atom]
-    is_polar, tally, edge_tally = element in (NITROGEN, OXYGEN), sums.tally, sums.edge_tally
-    for entry in range(touching):
-        other = np.uint32(close[entry])
-        distance, flag, edge = distances[other], flags[other], edges[other]
+    is_polar = element in (NITROGEN, OXYGEN)
+    for entry in range(np.uint64(count)):
+        other = np.uint32(lists.touching[entry])
+        distance, flag = lists.distance[other], lists.flags[other]
+        edge = lists.atom_edge[np.uint32(lists.atom[other])]
         contact = _ramp(f32(CONTACT_REACH) - distance)
         partner, on_backbone = flag & 255, (flag & _IS_BACKBONE) > 0
         covalent = _ramp((f32(2.5) - distance) * f32(4)) * _ramp(distance - f32(0.5))
-        tally[place, METAL] += _IS_METAL[partner] * _ramp((f32(3.2) - distance) * f32(2))
-        tally[place, COVALENT] += covalent
-        tally[place, SULFUROUS] += contact * f32(partner in (SULFUR, SELENIUM))
-        tally[place, OTHER_CHAIN] += contact * f32((flag & _IS_OTHER_CHAIN) > 0)
-        tally[place, BACKBONE] += contact * f32(on_backbone)
-        tally[place, LOCAL] += contact * f32((flag & _IS_LOCAL) > 0)
+        tally[METAL] += _IS_METAL[partner] * _ramp((f32(3.2) - distance) * f32(2))
+        tally[COVALENT] += covalent
+        tally[SULFUROUS] += contact * f32(partner in (SULFUR, SELENIUM))
+        tally[OTHER_CHAIN] += contact * f32((flag & _IS_OTHER_CHAIN) > 0)
+        tally[BACKBONE] += contact * f32(on_backbone)
+        tally[LOCAL] += contact * f32((flag & _IS_LOCAL) > 0)
         if edge < 0:
             continue
-        edge_tally[row, edge, 2 * (slot >= CB) + (not on_backbone)] += contact
-        edge_tally[row, edge, CROSSLINK] += covalent
+        edge_tally[edge, 2 * (slot >= CB) + (not on_backbone)] += contact
+        edge_tally[edge, CROSSLINK] += covalent
         if distance < f32(3.7) and is_polar and partner in (NITROGEN, OXYGEN):
             kind = POLAR
             if slot < CB and on_backbone and element != partner:
                 kind = DONATES if element == NITROGEN else ACCEPTS
-            edge_tally[row, edge, kind] += _ramp((f32(3.7) - distance) * f32(1.25))
+            edge_tally[edge, kind] += _ramp((f32(3.7) - distance) * f32(1.25))
 
 
 @kernel
