@@ -1,20 +1,20 @@
 """Spread work over the CPUs that this process may use."""
 
-import multiprocessing
 import os
 import signal
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from bfactor_core.errors import BFactorError
+
+if TYPE_CHECKING:  # a pool's modules are slow to import, and one small input needs none
+    from concurrent.futures import Executor, Future
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -58,6 +58,8 @@ def map_threads(
     if threads == 1:
         yield from map(function, items)
         return
+    from concurrent.futures import ThreadPoolExecutor
+
     pool = ThreadPoolExecutor(threads)
     try:
         yield from _in_order(pool, function, items, 2 * threads)
@@ -77,8 +79,11 @@ def map_workers(
     ahead = list(islice(remaining, 2))
     can_fork = sys.platform == "linux" and not any(name in sys.modules for name in _UNSAFE_TO_FORK)
     if workers == 1 or len(ahead) < 2 or not can_fork:
-        yield from map_threads(function, chain(ahead, remaining), workers)
+        yield from map_threads(function, chain(ahead, remaining), workers if ahead[1:] else 1)
         return
+    import multiprocessing
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+
     others = set(multiprocessing.active_children())
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _adopt, (function,))
     try:
@@ -93,7 +98,7 @@ def map_workers(
 
 
 def _in_order(
-    pool: Executor, function: Callable[[Item], Result], items: Iterable[Item], ahead: int
+    pool: "Executor", function: Callable[[Item], Result], items: Iterable[Item], ahead: int
 ) -> Iterator[Result]:
     pending: deque[Future[Result]] = deque()
     for item in items:

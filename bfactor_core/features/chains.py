@@ -17,7 +17,7 @@ def local_frames(protein: Protein, xyz: Array) -> Array:
     after = np.where(has_backbone, slots[:, C], ca[index + continues])
     back, ahead = _unit(xyz[before] - xyz[ca]), _unit(xyz[after] - xyz[ca])
     along, out = _unit(ahead - back), _unit(ahead + back)
-    return np.stack([along, out, _cross(along, out)], axis=1)
+    return np.stack([along, out, cross(along, out)], axis=1)
 
 
 def chain_features(protein: Protein, xyz: Array, in_crystal: bool) -> Array:
@@ -34,9 +34,9 @@ def chain_features(protein: Protein, xyz: Array, in_crystal: bool) -> Array:
     trace = xyz[protein.ca]
     bonds = _unit(np.diff(trace, axis=0, prepend=trace[:1])) * protein.linked[:, None]
     bonds = np.concatenate([np.zeros((1, 3)), bonds, np.zeros((2, 3))])
-    bends = _cross(bonds[:-1], bonds[1:])
-    cosine, sine = _dot(bends[:-1], bends[1:]), _dot(bonds[:-2], bends[1:])
-    columns += [_dot(bonds[1:-2], bonds[2:-1]), cosine[:-1], sine[:-1], cosine[1:], sine[1:]]
+    bends = cross(bonds[:-1], bonds[1:])
+    cosine, sine = dot(bends[:-1], bends[1:]), dot(bonds[:-2], bends[1:])
+    columns += [dot(bonds[1:-2], bonds[2:-1]), cosine[:-1], sine[:-1], cosine[1:], sine[1:]]
 
     present = (protein.slots[:, :SLOTS] >= 0).sum(axis=1)
     missing = 1 - present / FULL_SIZE[protein.residue_type]
@@ -60,13 +60,13 @@ def group_bounds(group: Array) -> tuple[Array, Array]:
     return starts[group], np.append(starts[1:], len(group))[group] - 1
 
 
-def _dot(first: Array, second: Array) -> Array:
+def dot(first: Array, second: Array) -> Array:
     return np.einsum("ij,ij->i", first, second)
 
 
-def _cross(first: Array, second: Array) -> Array:
+def cross(first: Array, second: Array) -> Array:
     return first[:, [1, 2, 0]] * second[:, [2, 0, 1]] - first[:, [2, 0, 1]] * second[:, [1, 2, 0]]
 
 
 def _unit(vectors: Array) -> Array:
-    return vectors / np.sqrt(_dot(vectors, vectors) + 1e-4)[:, None]
+    return vectors / np.sqrt(dot(vectors, vectors) + 1e-4)[:, None]

@@ -6,6 +6,7 @@ resolution. It bears on the level alone, and only for structures that state an R
 
 import numpy as np
 
+from bfactor_core.features.chains import cross, dot
 from bfactor_core.structure.atoms import Array
 from bfactor_core.structure.chemistry import CA, CB, C, N, O
 from bfactor_core.structure.protein import Protein
@@ -32,7 +33,7 @@ def restraint_summary(protein: Protein) -> Array:
     bias = excess.mean(axis=0)
     scatter = np.abs(excess - bias).mean(axis=0)
     # The volume that Cα, C, N and Cα span is about 0.04 Å³ for each degree of twist.
-    twist = np.abs(np.linalg.det(spans[:, [1, 4, 7]])).clip(0, 0.6).mean()
+    twist = np.abs(dot(spans[:, 1], cross(spans[:, 4], spans[:, 7]))).clip(0, 0.6).mean()
     twist = np.log(max(twist, 0.02) / 0.15)
     return np.concatenate([
         100 * bias.clip(-0.02, 0.02), np.log(scatter.clip(0.002, 0.05) / 0.015), [twist, twist**2],

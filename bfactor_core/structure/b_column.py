@@ -22,7 +22,7 @@ def b_column_kind(b: Array, protein: Protein, header: Header) -> str:
 
 def require_measured(kind: str, purpose: str) -> None:
     causes = {
-        CONSTANT: "is constant or empty",
+        CONSTANT: "is constant, empty or unreadable",
         PLDDT: "holds pLDDT, not B-factors",
         PREDICTED: "holds this tool's own prediction",
     }

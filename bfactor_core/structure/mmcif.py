@@ -13,6 +13,7 @@ from bfactor_core.structure.header import read_header
 
 PIECE_BYTES = 400_000
 _ATOM_LOOP = re.compile(rb"loop_\s+_atom_site\.group_PDB(?:\s+_atom_site\.\S+)+")
+_ANISOTROPY_LOOP = re.compile(rb"\nloop_(?:\s+_atom_site_anisotrop\.\S+)+")
 _ATOM_ROW = re.compile(rb"\n(?:ATOM|HETATM) ")
 _AFTER_ROWS = re.compile(rb"\n\s*(?:#|_|loop_|data_)")
 _FLAT_NAME_LIMIT = 7  # characters that gemmi.FlatStructure holds
@@ -41,7 +42,7 @@ def parse_document(content: bytes) -> tuple[gemmi.cif.Document, gemmi.cif.Block]
 
 
 def read_mmcif(content: bytes) -> tuple[Atoms, Header]:
-    pieces = _in_pieces(content)
+    pieces = _in_pieces(_without_anisotropy(content))
     _, block = parse_document(next(pieces))
     structure, atoms = _read_atoms(block)
     parts, chain_of = [atoms], _chains_of_subchains(structure)
@@ -62,6 +63,19 @@ def read_mmcif(content: bytes) -> tuple[Atoms, Header]:
         " ".join(details).upper(),
         gemmi.cif.as_number(resolution[0]) if resolution else np.nan,
     )
+
+
+def _without_anisotropy(content: bytes) -> bytes:
+    """That table is as long as the atoms', and nothing reads it. One with no end is damage."""
+    loop = _ANISOTROPY_LOOP.search(content)
+    end = content.find(b"\n#", loop.end()) if loop else -1
+    if (
+        loop is None
+        or end < 0
+        or any(content.find(mark, loop.end(), end) >= 0 for mark in (b"_", b";"))
+    ):
+        return content
+    return content[: loop.start()] + content[end:]
 
 
 def _in_pieces(content: bytes) -> Iterator[bytes]:

@@ -13,7 +13,7 @@ _FIELDS = re.compile(
 
 
 def is_pqr(content: bytes) -> bool:
-    first = _ATOM_LINE.search(content)
+    first = _ATOM_LINE.search(content, max(content.find(b"\nATOM"), 0))  # find is far faster
     if first is None:
         return False
     has_pdb_columns = first[0][57:58] == first[0][63:64] == b"."

@@ -1,16 +1,19 @@
 """Each form in which a structure arrives gives the clean file's prediction, or a stated result."""
 
 import gzip
+import re
 from dataclasses import replace
 from pathlib import Path
 
 import gemmi
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from bfactor_core import BFactorError, compare, predict
 from bfactor_core.analysis.metrics import pearson
-from bfactor_core.structure import bcif, mmcif, pdb
+from bfactor_core.structure import bcif, mmcif
 from bfactor_core.structure.protein import find_protein
 from bfactor_core.structure.read import read_entry
 from tests.support import (
@@ -161,18 +164,51 @@ def test_a_minimal_mmcif_from_a_modelling_program():
     assert_same(predicted(text), predict(PEPTIDE))
 
 
-@pytest.mark.parametrize(
-    "text", [CLEAN, cif_text() + "#\n_exptl.method 'X-RAY DIFFRACTION'\n"], ids=["pdb", "cif"]
-)
-def test_a_large_file_read_in_pieces_is_the_same(text, monkeypatch):
+def test_a_large_file_read_in_pieces_is_the_same(monkeypatch):
+    text = cif_text() + "#\n_exptl.method 'X-RAY DIFFRACTION'\n"
     whole = entry_of(text)
     monkeypatch.setattr(mmcif, "PIECE_BYTES", 9000)
-    monkeypatch.setattr(pdb, "PIECE", 170)
     pieces = entry_of(text)
-    assert len(list(mmcif._in_pieces(text.encode()))) > 5 or text is CLEAN
+    assert len(list(mmcif._in_pieces(text.encode()))) > 5
     np.testing.assert_equal(vars(pieces.atoms), vars(whole.atoms))
     for name in ("method", "sequences", "absent_chains", "resolution"):
         assert getattr(pieces.header, name) == getattr(whole.header, name)
+
+
+@pytest.mark.parametrize("closing", ["#\n", ""])
+def test_what_follows_the_anisotropy_table_is_read(closing):
+    text = cif_text(structure(HELICES))
+    atoms = re.sub(r"_refine\.ls_d_res_high", r"\g<0>_x", text[: text.rindex("loop_")])
+    assert "_atom_site_anisotrop." in atoms[atoms.rindex("loop_") :]
+    entry = entry_of(f"{atoms}{closing}_em_3d_reconstruction.resolution 3.3\n#\n")
+    np.testing.assert_equal(entry.atoms.xyz, entry_of(text).atoms.xyz)
+    assert entry.header.resolution == 3.3
+
+
+@given(
+    st.tuples(*[st.integers(-999_999, 9_999_999)] * 3),
+    st.integers(-999, 1_223_055),
+    st.integers(-9999, 99_999),
+)
+def test_pdb_numbers_are_read_as_gemmi_reads_them(position, number, b):
+    written = structure(PEPTIDE)
+    residue = written[0][0][0]
+    residue.seqid.num, residue[0].b_iso = number, b / 100
+    residue[0].pos = gemmi.Position(*np.divide(position, 1000))
+    text = written.make_pdb_string()
+    theirs, ours = gemmi.read_pdb_string(text)[0][0][0], entry_of(text).atoms
+    assert ours.xyz[0].tolist() == theirs[0].pos.tolist()
+    assert (ours.resi[0], ours.b[0]) == (theirs.seqid.num, theirs[0].b_iso)
+
+
+@pytest.mark.parametrize(
+    ("text", "b"),
+    [("12.5  ", 12.5), ("    12", 12), ("   12.", 12), ("1.2e+1", 12), ("      ", 0),
+     ("******", np.nan), (" 12,50", np.nan), ("0 12.5", np.nan)],
+)  # fmt: skip
+def test_a_b_that_is_no_number_is_never_read_as_one(text, b):
+    entry = entry_of(edit_atoms(CLEAN, lambda line: put(line, 60, text)))
+    np.testing.assert_equal(entry.atoms.b, np.float32(b))
 
 
 def test_standard_input():
