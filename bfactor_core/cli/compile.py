@@ -7,6 +7,8 @@ import numpy as np
 
 from bfactor_core.prediction import predict
 from bfactor_core.structure.atoms import Atoms, Entry, Header
+from bfactor_core.structure.read import parse_entry
+from bfactor_core.structure.write import write_structure
 
 
 def run(options: Namespace) -> int:
@@ -16,6 +18,7 @@ def run(options: Namespace) -> int:
     xyz = np.column_stack([3 * np.cos(steps), 3 * np.sin(steps), steps + np.arange(2 * count) % 2])
     atoms = Atoms.from_arrays(xyz, ["CA", "HA"] * count, "ALA", np.arange(2 * count) // 2)
     entry = Entry("chain", atoms, Header(gemmi.UnitCell(12, 12, 18, 90, 90, 90), "P 1"))
+    entry = parse_entry("chain", write_structure(entry, atoms.b, "", "pdb"))
     for model in ("graph", "wcn", "pffri"):
         predict(entry, model=model)
     return 0

@@ -45,6 +45,7 @@ class GraphFeatures:
         self._grid = make_grid(scene.beads.centre, REACH)
         self._frames = chains.local_frames(protein, scene.beads.xyz)
         self._labels = label_atoms(protein)
+        self._chain = chains.chain_features(protein, scene.beads.xyz, scene.in_crystal)
 
     def local(self, first: int, last: int) -> dict[str, Array]:
         """Features of residues `first` up to `last`. Only `neighbour` points outside them."""
@@ -66,7 +67,10 @@ class GraphFeatures:
         return {
             "atom": atom,
             "atom_kind": kind.astype(np.int32),
+            "atom_place": ((owner - first) * ROW + slot).astype(np.int32),
+            "atom_residue": (owner - first).astype(np.int32),
             "residue": residue,
+            "chain": self._chain[first:last],
             "residue_type": protein.residue_type[first:last].astype(np.int32),
             "member": np.where(members < 0, 0, members - atoms.start + 1).astype(np.int32),
             "edge": edge,
@@ -74,21 +78,12 @@ class GraphFeatures:
             "neighbour": beads.source[sums.neighbour],
         }
 
-    def whole(self) -> dict[str, Array]:
-        """Features that depend on whole chains."""
-        protein, beads = self.scene.protein, self.scene.beads
-        first, last = chains.group_bounds(protein.chain)
-        return {
-            "chain": chains.chain_features(protein, beads.xyz, self.scene.in_crystal),
-            "atom_place": (protein.residue * ROW + protein.slot).astype(np.int32),
-            "atom_residue": protein.residue.astype(np.int32),
-            "chain_bounds": np.stack([first, last + 1], axis=1).astype(np.int32),
-        }
-
 
 def graph_features(scene: Scene) -> dict[str, Array]:
-    features = GraphFeatures(scene)
-    return features.local(0, scene.beads.residues) | features.whole()
+    """In one piece, as training needs them."""
+    first, last = chains.group_bounds(scene.protein.chain)
+    bounds = np.stack([first, last + 1], axis=1).astype(np.int32)
+    return GraphFeatures(scene).local(0, scene.beads.residues) | {"chain_bounds": bounds}
 
 
 @kernel

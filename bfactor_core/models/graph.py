@@ -1,79 +1,85 @@
 """The default model: messages between residues, with the crystal's neighbours as extra edges."""
 
+from functools import partial
+from itertools import pairwise
+
 import numpy as np
 
 from bfactor_core.features import graph
 from bfactor_core.features.restraints import restraint_summary
 from bfactor_core.models.base import Model, Pattern, Work
 from bfactor_core.models.calibration import well_ordered
+from bfactor_core.models.runtime import Graph
 from bfactor_core.parallel import map_threads
 from bfactor_core.result import join_tables
-from bfactor_core.structure.atoms import Array
+from bfactor_core.structure.atoms import Array, changes
 from bfactor_core.structure.lattice import Scene
 
-PIECE = 1024  # residues whose features fit in the CPU's cache
+PIECE = 512  # residues whose features fit in the CPU's cache
+NEXT = "next_"  # starts each output's name, because ONNX can't reuse an input's
+
+Values = dict[str, Array]
 
 
 class GraphModel(Model):
+    """Its graphs are stages. Each runs on a piece at a time, so that memory and threads scale."""
+
     feature_version = graph.VERSION
-    graph_names = ("local", "mix", "read_off")
+    graph_names = ("encode", "exchange_0")
 
     @property
     def uses_lattice(self) -> bool:
         return True
 
     def pattern(self, scene: Scene, work: Work) -> Pattern:
-        protein = scene.protein
-        values = self._encode(scene, work)
-        values |= self.graphs["mix"].run(values)
-        out = self._read_off(values, protein.start, work)
+        protein, out = scene.protein, self.outputs(scene, work)
         relative = np.exp(np.clip(out["log_b"] - out["log_b"].mean(), -3, 3))
         # The level is read from the well-ordered residues, as it is applied to them.
         weight = np.minimum(well_ordered(relative) / protein.residue_mean(relative), 1) ** 4
-        summary = weight.astype(np.float32) @ values["state"] / weight.sum()
+        summary = weight.astype(np.float32) @ out["state"] / weight.sum()
         error = np.exp(np.clip(out["log_error"], -5, 0))
         return Pattern(relative, error, summary, restraint_summary(protein))
 
-    def _encode(self, scene: Scene, work: Work) -> dict[str, Array]:
+    def outputs(self, scene: Scene, work: Work) -> Values:
         features, count = graph.GraphFeatures(scene), scene.beads.residues
+        bounds = list(pairwise(np.linspace(0, count, -(-count // PIECE) + 1).astype(int).tolist()))
+        encoder, *exchanges = self.graphs.values()
+        threads, pieces = min(work.threads, len(bounds)), []
 
-        def encode(first: int) -> dict[str, Array]:
-            local = features.local(first, min(first + PIECE, count))
-            kept = {name: local[name] for name in ("neighbour", "envelope")}
-            return self.graphs["local"].run(local) | kept
+        def encode(rows: tuple[int, int]) -> Values:
+            local = features.local(*rows)
+            kept = {name: local[name] for name in ("neighbour", "atom_place", "atom_residue")}
+            return kept | run_stage(encoder, local)
 
-        if count <= PIECE:
-            return encode(0) | features.whole()
-        states: dict[str, Array] = {}
-        firsts = range(0, count, PIECE)
-        for first, piece in zip(firsts, map_threads(encode, firsts, work.threads), strict=True):
-            for name, values in piece.items():
-                if name == "atom_state":
-                    start, total = scene.protein.start[first], len(scene.protein.xyz)
-                else:
-                    rows_each = len(values) // min(PIECE, count - first)
-                    start, total = first * rows_each, count * rows_each
-                if name not in states:
-                    states[name] = np.empty((total, *values.shape[1:]), values.dtype)
-                states[name][start : start + len(values)] = values
-            work.report(0.6 * first / count)
-        return states | features.whole()
+        for piece in map_threads(encode, bounds, threads):
+            pieces.append(piece)
+            work.report(0.7 * len(pieces) / len(bounds))
+        for number, exchange in enumerate(exchanges):
+            _share(pieces, bounds, scene.protein.chain)
+            results = map_threads(partial(run_stage, exchange), pieces, threads)
+            for piece, result in zip(pieces, results, strict=True):
+                piece |= result
+            work.report(0.7 + 0.3 * number / len(exchanges))
+        names = ("log_b", "log_error", "state")
+        return join_tables([{name: piece[name] for name in names} for piece in pieces])
 
-    def _read_off(self, values: dict[str, Array], start: Array, work: Work) -> dict[str, Array]:
-        count = len(start) - 1
 
-        def read(first: int) -> dict[str, Array]:
-            atoms = slice(start[first], start[min(first + PIECE, count)])
-            piece = {
-                "state": values["state"][first : first + PIECE],
-                "atom_state": values["atom_state"][atoms],
-                "atom_place": values["atom_place"][atoms] - first * graph.ROW,
-                "atom_residue": values["atom_residue"][atoms] - first,
-            }
-            return self.graphs["read_off"].run(piece)
+def run_stage(stage: Graph, piece: Values) -> Values:
+    """Copies, because ONNX Runtime never gives back the memory that its results took."""
+    return {name.removeprefix(NEXT): values.copy() for name, values in stage.run(piece).items()}
 
-        threads = work.threads if count > PIECE else 1
-        return join_tables(list(map_threads(read, range(0, count, PIECE), threads)))
+
+def _share(pieces: list[Values], bounds: list[tuple[int, int]], chain: Array) -> None:
+    """Give each piece what the others offer: every residue's value, and its chains' means."""
+    value = np.concatenate([piece["value"] for piece in pieces])
+    for piece in pieces:
+        piece["value"] = value
+    if "summary" in pieces[0]:
+        summary = np.concatenate([piece.pop("summary") for piece in pieces])
+        sums = np.add.reduceat(summary, np.flatnonzero(changes(chain)))
+        means = sums / np.bincount(chain)[:, None].astype(np.float32)
+        for piece, (first, last) in zip(pieces, bounds, strict=True):
+            piece["chain_mean"] = means[chain[first:last]]
 
 
 MODEL = GraphModel

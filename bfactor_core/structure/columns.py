@@ -39,9 +39,12 @@ def _read_numbers(text: Array, start: int, stop: int, numbers: Array, forms: Arr
         sign = text[row, np.uint64(first)]
         form, digits, divisor = INTEGER if first < end else BLANK, 0, 1
         for place in range(first + (sign in (_PLUS, _MINUS)), end):
-            letter = np.int64(text[row, np.uint64(place)])
+            letter = text[row, np.uint64(place)]
             if ZERO <= letter <= ZERO + 9:
-                digits, divisor = 10 * digits + letter - ZERO, divisor * (1 + 9 * (form == DECIMAL))
+                digits, divisor = (
+                    10 * digits + int(letter - ZERO),
+                    divisor * (1 + 9 * (form == DECIMAL)),
+                )
             elif letter == _POINT and form == INTEGER:
                 form = DECIMAL
             else:

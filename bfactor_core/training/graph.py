@@ -1,5 +1,6 @@
 """Train the `graph` model."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,6 +11,7 @@ from bfactor_core.errors import BFactorError
 from bfactor_core.features import graph
 from bfactor_core.files import cache_folder
 from bfactor_core.messages import say
+from bfactor_core.models.graph import NEXT, run_stage
 from bfactor_core.models.runtime import Graph
 from bfactor_core.structure.atoms import Array
 from bfactor_core.structure.lattice import isolated_scene
@@ -115,16 +117,23 @@ def _capacity(entries: list[list[Example]], residues: int) -> Capacity:
 def export(network: "GraphNetwork", features: dict[str, Array]) -> dict[str, Graph]:
     from bfactor_core.training.export import keras_graph
 
-    stages: dict[str, tuple[Any, str]] = {
-        "local": (network.local, "atom atom_kind member residue residue_type edge"),
-        "mix": (
-            network.coupled.mix,
-            "residue_state edge_state chain chain_bounds neighbour envelope",
-        ),
-        "read_off": (network.coupled.read_off, "state atom_state atom_place atom_residue"),
-    }
-    graphs = {}
-    for name, (stage, inputs) in stages.items():
-        graphs[name] = keras_graph(stage, {key: features[key] for key in inputs.split()})
-        features = features | graphs[name].run(features)
+    coupled, graphs = network.coupled, dict[str, Graph]()
+
+    def encode(x: dict[str, Any]) -> dict[str, Any]:
+        local = network.local(x)
+        return coupled.begin(x | local) | {"atom_state": local["atom_state"]}
+
+    def add(name: str, stage: Callable[..., dict[str, Any]], inputs: str) -> None:
+        example = {key: features[key] for key in inputs.split()}
+        graphs[name] = keras_graph(lambda x: {NEXT + k: v for k, v in stage(x).items()}, example)
+        features.update(run_stage(graphs[name], features))
+
+    add("encode", encode, "atom atom_kind member residue residue_type edge envelope chain")
+    for number, exchange in enumerate(coupled.exchanges):
+        inputs = f"state own value neighbour weight_{number}"
+        if exchange.chain_summary:
+            features["chain_mean"], inputs = features["summary"], f"{inputs} chain_mean"
+        if exchange is coupled.exchanges[-1]:
+            inputs += " atom_state atom_place atom_residue"
+        add(f"exchange_{number}", partial(coupled.step, number), inputs)
     return graphs

@@ -77,19 +77,25 @@ class Exchange(layers.Layer):
         self.hidden = layers.Dense(shape.hidden)
         self.dropout = layers.Dropout(shape.dropout)
         self.update = layers.Dense(shape.residue, kernel_initializer="zeros")
+        self.built = True  # it is never called whole, and each part builds itself
 
-    def call(self, state: Tensor, x: Tensors, training: bool = False) -> Tensor:
-        shape, own = self.shape, self.norm(state)
-        values = rows(self.value(own), x["neighbour"])
+    def edge_weights(self, x: Tensors) -> Tensor:
         weights = self.edge_weight(x["edge_state"])
-        weights = ops.reshape(weights, (-1, NEIGHBOURS, shape.heads))
-        weights = ops.transpose(weights, (0, 2, 1)) * (0.25 * x["envelope"][:, None])
-        heard = ops.reshape(ops.matmul(weights, values), (-1, shape.heads * shape.value))
-        parts = [own, heard]
-        if self.chain_summary is not None:
-            parts.append(span_mean(self.chain_summary(own), x["chain_bounds"]))
+        weights = ops.reshape(weights, (-1, NEIGHBOURS, self.shape.heads))
+        return ops.transpose(weights, (0, 2, 1)) * (0.25 * x["envelope"][:, None])
+
+    def offer(self, state: Tensor) -> Tensors:
+        """What a residue tells its neighbours, and perhaps its chain."""
+        own = self.norm(state)
+        offered = {"state": state, "own": own, "value": self.value(own)}
+        return offered | ({"summary": self.chain_summary(own)} if self.chain_summary else {})
+
+    def hear(self, weights: Tensor, x: Tensors, training: bool) -> Tensor:
+        heard = ops.matmul(weights, rows(x["value"], x["neighbour"]))
+        parts = [x["own"], ops.reshape(heard, (-1, self.shape.heads * self.shape.value))]
+        parts += [x["chain_mean"]] if self.chain_summary else []
         hidden = swish(self.hidden(ops.concatenate(parts, axis=1)))
-        return state + self.update(self.dropout(hidden, training=training))
+        return x["state"] + self.update(self.dropout(hidden, training=training))
 
 
 class Coupled(keras.Model):
@@ -112,21 +118,30 @@ class Coupled(keras.Model):
         self.log_error = layers.Dense(1, kernel_initializer="zeros", name="error_head")
 
     def call(self, x: Tensors, training: bool = False) -> Tensors:
-        mixed = self.mix(x, training)
-        return mixed | self.read_off(x | mixed)
+        x = x | self.begin(x)
+        for number, exchange in enumerate(self.exchanges):
+            if exchange.chain_summary:
+                x["chain_mean"] = span_mean(x["summary"], x["chain_bounds"])
+            x |= (out := self.step(number, x, training))
+        return out
 
-    def mix(self, x: Tensors, training: bool = False) -> Tensors:
-        state = x["residue_state"] + self.chain_in(x["chain"])
-        for exchange in self.exchanges:
-            state = exchange(state, x, training=training)
-        return {"state": self.norm(state)}
+    def begin(self, x: Tensors) -> Tensors:
+        weights = {f"weight_{n}": each.edge_weights(x) for n, each in enumerate(self.exchanges)}
+        return weights | self.exchanges[0].offer(x["residue_state"] + self.chain_in(x["chain"]))
 
-    def read_off(self, x: Tensors) -> Tensors:
-        state = x["state"]
+    def step(self, number: int, x: Tensors, training: bool = False) -> Tensors:
+        """Apart from `value`, which has every residue's row, `x` may be a piece."""
+        state = self.exchanges[number].hear(x[f"weight_{number}"], x, training)
+        if number + 1 < len(self.exchanges):
+            return self.exchanges[number + 1].offer(state)
+        return self._read_off(self.norm(state), x)
+
+    def _read_off(self, state: Tensor, x: Tensors) -> Tensors:
         own_slot = rows(ops.reshape(self.by_slot(state), (-1, self.shape.slot)), x["atom_place"])
         atom = self.atom_in(ops.concatenate([x["atom_state"], own_slot], axis=1))
         atom = ops.relu(atom + rows(self.shared(state), x["atom_residue"]))
         return {
+            "state": state,
             "log_b": self.log_b(self.atom_hidden(atom))[:, 0],
             "log_error": self.log_error(self.error_hidden(state))[:, 0] - 2,
         }

@@ -47,7 +47,7 @@ def test_a_saved_model_is_whole(name, target):
         ({"features": {"version": 99}}, "later release"),
         ({"method": "os"}, "damaged"),
         ({"graphs": ["../local"]}, "damaged"),
-        ({"graphs": ["local", "mix", "read_off", "other"]}, "other.onnx is missing"),
+        ({"graphs": ["encode", "exchange_0", "other"]}, "other.onnx is missing"),
         ({"graphs": []}, "damaged"),
         ({"calibration": {}}, "damaged"),
     ],
@@ -61,7 +61,7 @@ def test_a_damaged_card_is_named(change, message):
 
 def test_other_things_are_no_models():
     shutil.copytree(SHIPPED / "graph", "cut")
-    Path("cut/local.onnx").write_bytes(b"not a graph")
+    Path("cut/encode.onnx").write_bytes(b"not a graph")
     with zipfile.ZipFile("pickle.zip", "w") as archive:
         archive.writestr("model.pkl", b"anything")
     for source, message in [

@@ -12,6 +12,8 @@ from bfactor_core.analysis.metrics import pearson
 from bfactor_core.features.graph import graph_features
 from bfactor_core.features.sequence import sequence_features
 from bfactor_core.files import cache_folder
+from bfactor_core.models.base import Work
+from bfactor_core.models.graph import GraphModel
 from bfactor_core.models.registry import load_model
 from bfactor_core.structure.context import choose_scene
 from bfactor_core.training import cnn, export, graph, keras_loop, sequence, train
@@ -64,16 +66,16 @@ def test_graph_learns_resumes_exactly_and_agrees_with_onnx(monkeypatch, capfd):
     for first, second in zip(unbroken.get_weights(), resumed.get_weights(), strict=True):
         np.testing.assert_allclose(first, second, atol=1e-6)
 
-    def features_of(path):
+    def scene_of(path):
         _, header, protein, b = load_labelled(str(path))
-        return graph_features(choose_scene(protein, header, "auto")[0]), b
+        return choose_scene(protein, header, "auto")[0], b
 
-    graphs = graph.export(resumed, features_of(PEPTIDE)[0])
-    features, b = features_of(PROTEASE)
+    graphs = graph.export(resumed, graph_features(scene_of(PEPTIDE)[0]))
+    scene, b = scene_of(PROTEASE)
+    features = graph_features(scene)
     in_keras = resumed.coupled(features | resumed.local(features))
-    in_onnx = dict(features)
-    for stage in graphs.values():
-        in_onnx |= stage.run(in_onnx)
+    monkeypatch.setattr("bfactor_core.models.graph.PIECE", 70)
+    in_onnx = GraphModel({}, graphs).outputs(scene, Work())
     for name, values in in_keras.items():
         np.testing.assert_allclose(in_onnx[name], values, atol=1e-4)
     assert pearson(in_onnx["log_b"], b) > 0.4
