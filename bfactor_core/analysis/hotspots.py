@@ -17,6 +17,7 @@ from bfactor_core.structure.read import Source
 
 END_REACH = 3  # residues from a terminus or gap that get its flag
 SEGMENT_SHARE = 0.15  # a segment's residues are all in this most flexible share
+MAX_DIRECT_PAIRS = 20_000_000  # these take less time than importing SciPy's tree
 _RANGE = re.compile(r"(?:([^\s:/]+)[:/])?(-?\d+)([A-Za-z]?)(?:-(-?\d+)([A-Za-z]?))?")
 
 
@@ -101,10 +102,16 @@ def _flags(chains: Array, linked: Array) -> Array:
 def _ligand_distances(prediction: Prediction) -> Array:
     if not prediction.proteins or not len(prediction.proteins[0].ligand_xyz):
         return np.full(len(prediction.first_frame["b"]), np.nan)
-    from scipy.spatial import KDTree
-
     protein = prediction.proteins[0]
-    return np.minimum.reduceat(KDTree(protein.ligand_xyz).query(protein.xyz)[0], protein.start[:-1])
+    if len(protein.xyz) * len(protein.ligand_xyz) < MAX_DIRECT_PAIRS:
+        own, ligand = protein.xyz - protein.xyz[0], protein.ligand_xyz - protein.xyz[0]
+        squared = ((ligand**2).sum(axis=1) - 2 * own @ ligand.T).min(axis=1) + (own**2).sum(axis=1)
+        distances = np.sqrt(squared.clip(0))
+    else:
+        from scipy.spatial import KDTree
+
+        distances = KDTree(protein.ligand_xyz).query(protein.xyz)[0]
+    return np.minimum.reduceat(distances, protein.start[:-1])
 
 
 def _in_chains(table: Table, chain: str | None) -> Array:

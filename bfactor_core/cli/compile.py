@@ -19,6 +19,6 @@ def run(options: Namespace) -> int:
     atoms = Atoms.from_arrays(xyz, ["CA", "HA"] * count, "ALA", np.arange(2 * count) // 2)
     entry = Entry("chain", atoms, Header(gemmi.UnitCell(12, 12, 18, 90, 90, 90), "P 1"))
     entry = parse_entry("chain", write_structure(entry, atoms.b, "", "pdb"))
-    for model in ("graph", "wcn", "pffri"):
+    for model in ("graph", "wcn", "cnn"):
         predict(entry, model=model)
     return 0

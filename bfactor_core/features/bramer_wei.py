@@ -73,14 +73,16 @@ class PaperFeatures:
     def rows(self, atoms: Array, images: bool) -> dict[str, Array]:
         """`table` (atoms, COLUMNS), and if asked `image` (atoms, 8, 30, 3)."""
         protein, count = self.protein, len(self.protein.xyz)
-        kernels = mwcg.RIGIDITY_KERNELS + (mwcg.IMAGE_KERNELS if images else ())
-        sums, close = mwcg.kernel_sums(protein.xyz, protein.element, atoms, kernels)
+        sums, close = mwcg.rigidity_sums(protein.xyz, protein.element, atoms)
         shells = np.diff(close, axis=1, prepend=0, append=count - 1)
         element = np.where(protein.element[atoms] == SELENIUM, SULFUR, protein.element[atoms])
         table = np.column_stack([
-            sums[:, :3].reshape(-1, 9), shells / count,
+            sums.reshape(-1, 9), shells / count,
             element[:, None] == [CARBON, NITROGEN, OXYGEN, SULFUR],
             self._by_residue[protein.residue[atoms]],
         ])  # fmt: skip
         features = {"table": table.astype(np.float32)}
-        return features | ({"image": sums[:, 3:].reshape(-1, *mwcg.IMAGE_SHAPE)} if images else {})
+        if images:
+            sums = mwcg.kernel_sums(protein.xyz, protein.element, atoms, mwcg.IMAGE_KERNELS)
+            features["image"] = sums.reshape(-1, *mwcg.IMAGE_SHAPE)
+        return features

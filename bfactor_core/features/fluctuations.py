@@ -7,7 +7,7 @@ from bfactor_core.errors import BFactorError
 from bfactor_core.features import mwcg
 from bfactor_core.structure.atoms import Array
 from bfactor_core.structure.chemistry import CARBON
-from bfactor_core.structure.grid import Grid, make_grid, within_reach
+from bfactor_core.structure.grid import Grid, close_pairs, make_grid, within_reach
 
 MAX_MATRIX = 15_000  # rows of a dense matrix: 1.8 GB
 WCN_REACH = 15.0
@@ -38,7 +38,7 @@ def anm(xyz: Array, cutoff: float) -> Array:
 def pffri(xyz: Array, scale: float, power: float) -> Array:
     """The parameter-free flexibility index (Opron et al. 2014): one over a Lorentz kernel sum."""
     kernels, every = (("lorentz", scale, power),), np.arange(len(xyz))
-    sums, _ = mwcg.kernel_sums(xyz, np.full(len(xyz), CARBON), every, kernels)
+    sums = mwcg.kernel_sums(xyz, np.full(len(xyz), CARBON), every, kernels)
     return 1 / (1 + sums[:, 0, 0])  # a point counts itself
 
 
@@ -53,13 +53,9 @@ def weighted_contacts(xyz: Array, surroundings: Array) -> Array:
 
 def blur(values: Array, xyz: Array, width: float) -> Array:
     """A Gaussian average over nearby points."""
-    from scipy.spatial import KDTree
-
-    i, j = KDTree(xyz).query_pairs(3 * width, output_type="ndarray").T
-    weight = np.exp(-((xyz[i] - xyz[j]) ** 2).sum(axis=1) / (2 * width**2))
-    i, j, weight = np.append(i, j), np.append(j, i), np.tile(weight, 2)
-    total = values + np.bincount(i, weight * values[j], len(xyz))
-    return total / (1 + np.bincount(i, weight, len(xyz)))
+    i, j, squared = close_pairs(xyz, xyz, 3 * width)
+    weight = np.exp(-squared / (2 * width**2))
+    return np.bincount(i, weight * values[j]) / np.bincount(i, weight)
 
 
 @kernel
@@ -73,14 +69,13 @@ def _sum_inverse_squares(xyz: Array, grid: Grid, found: Array, squared: Array, s
 
 
 def _springs(xyz: Array, cutoff: float, rows_each: int) -> Array:
-    from scipy.spatial import KDTree
-
     if len(xyz) * rows_each > MAX_MATRIX:
         raise BFactorError(
             f"{len(xyz):,} residues is over this model's limit of {MAX_MATRIX // rows_each:,}; "
             "the graph model has no such limit"
         )
-    return np.asarray(KDTree(xyz).query_pairs(cutoff, output_type="ndarray").T)
+    i, j, _ = close_pairs(xyz, xyz, cutoff)
+    return np.stack([i, j])[:, i < j]
 
 
 def _rigid_motions(xyz: Array, i: Array, j: Array, rotations: bool) -> Array:

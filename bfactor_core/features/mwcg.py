@@ -1,8 +1,8 @@
 """Multiscale weighted coloured graphs (Bramer and Wei 2018): kernel sums over all atom pairs.
 
-The kernels have long tails, so there is no cutoff. One pass sorts each atom's squared distances
-into narrow bins and keeps four moments a bin. A kernel is a cubic within a bin, so a matrix
-product then gives every kernel's sum.
+The kernels have long tails, so there is no cutoff. The table's three are summed directly. For an
+image's 240, one pass sorts each atom's squared distances into narrow bins and keeps four moments
+a bin. A kernel is a cubic within a bin, so a matrix product then gives every kernel's sum.
 """
 
 from functools import cache
@@ -34,7 +34,9 @@ _SHIFT = 19
 _FIRST_BIN = int(np.float32(2**-4).view(np.int32)) >> _SHIFT
 _BINS = 16 * 42
 _MOMENTS = 4
-_CHUNK = 256
+_CHUNK = 64
+
+f32 = np.float32
 
 
 def kernel_values(kernel: Kernel, distance: Array) -> Array:
@@ -55,31 +57,42 @@ def _cubics(kernels: tuple[Kernel, ...]) -> Array:
     return cubics.reshape(-1, len(kernels)).astype(np.float32)
 
 
-def kernel_sums(
-    xyz: Array, element: Array, atoms: Array, kernels: tuple[Kernel, ...]
-) -> tuple[Array, Array]:
-    """For `atoms`, the sums over every other C, N and O atom: (atoms, kernels, 3).
+def rigidity_sums(xyz: Array, element: Array, atoms: Array) -> tuple[Array, Array]:
+    """As `kernel_sums` of `RIGIDITY_KERNELS`, about three times faster.
 
     Also (atoms, 2): how many other atoms of any element lie within 3 Å and within 5 Å.
     """
-    check_size(len(xyz))
-    colour = np.select([element == number for number in ELEMENTS.values()], range(3), 3)
-    points = np.ascontiguousarray((xyz - xyz.mean(axis=0)).T, np.float32)
+    points, colour = _points(xyz, element)
+    order = np.argsort(colour, kind="stable")
+    start = np.searchsorted(colour[order], np.arange(5))
+    sums = np.empty((len(atoms), 4, len(RIGIDITY_KERNELS) + 2), np.float32)
+    _sum_rigidities(points.take(atoms, 1), points.take(order, 1), start, sums)
+    sums[np.arange(len(atoms)), colour[atoms]] -= 1  # an atom isn't its own neighbour
+    return np.maximum(sums[:, :3, :3].transpose(0, 2, 1), 0), sums[:, :, 3:].sum(axis=1).astype(int)
+
+
+def kernel_sums(xyz: Array, element: Array, atoms: Array, kernels: tuple[Kernel, ...]) -> Array:
+    """For `atoms`, the sums over every other C, N and O atom: (atoms, kernels, 3)."""
+    points, colour = _points(xyz, element)
     widest = np.float32(1.001 * (np.ptp(points, axis=1) ** 2).sum() + 1)
     bins = (int(widest.view(np.int32)) >> _SHIFT) - _FIRST_BIN + 1
-    cubics, offsets = _cubics(kernels)[: bins * _MOMENTS], (colour * bins).astype(np.int32)
+    cubics, offsets = _cubics(kernels)[: bins * _MOMENTS], colour.astype(np.int32) * bins
     sums = np.empty((len(atoms), len(kernels), 3), np.float32)
-    close = np.zeros((len(atoms), 2), np.int32)
     squared = np.empty(len(xyz), np.float32)
     for start in range(0, len(atoms), _CHUNK):
         part = slice(start, start + _CHUNK)
         moments = np.zeros((len(atoms[part]), 4 * bins, _MOMENTS), np.float32)
-        _fill_bins(
-            points, offsets, atoms[part], squared, squared.view(np.int32), moments, close[part]
-        )
+        _fill_bins(points, offsets, atoms[part], squared, squared.view(np.int32), moments)
         by_colour = moments.reshape(len(moments), 4, -1).transpose(1, 0, 2)[:3]
         sums[part] = (by_colour @ cubics).transpose(1, 2, 0)
-    return np.maximum(sums, 0), close
+    return np.maximum(sums, 0)
+
+
+def _points(xyz: Array, element: Array) -> tuple[Array, Array]:
+    """(3, atoms) centred coordinates, and each atom's place in `ELEMENTS`, or 3."""
+    check_size(len(xyz))
+    colour = np.select([element == number for number in ELEMENTS.values()], range(3), 3)
+    return np.ascontiguousarray((xyz - xyz.mean(axis=0)).T, np.float32), colour.astype(np.uint8)
 
 
 def check_size(atoms: int) -> None:
@@ -91,30 +104,53 @@ def check_size(atoms: int) -> None:
 
 
 @kernel
+def _sum_rigidities(centres: Array, points: Array, start: Array, sums: Array) -> None:
+    for row in range(len(sums)):
+        x, y, z = centres[0, row], centres[1, row], centres[2, row]
+        for colour in range(len(start) - 1):
+            cubic = linear = exponential = short = medium = f32(0)
+            for other in range(np.uint64(start[colour]), np.uint64(start[colour + 1])):
+                dx, dy, dz = points[0, other] - x, points[1, other] - y, points[2, other] - z
+                squared = dx * dx + dy * dy + dz * dz
+                distance = np.sqrt(squared)
+                cubic += f32(16**3) / (f32(16**3) + squared * distance)
+                linear += f32(2) / (f32(2) + distance)
+                exponential += _decay(distance * f32(1 / 31))
+                short += f32(1) if squared < f32(9) else f32(0)
+                medium += f32(1) if squared < f32(25) else f32(0)
+            totals = (cubic, linear, exponential, short, medium)
+            for column in range(len(totals)):
+                sums[row, colour, column] = totals[column]
+
+
+@kernel
+def _decay(x: float) -> float:
+    """exp(-x) to 1e-6, as the eighth power of a Padé form, because `exp` can't run on vectors."""
+    u = min(x, f32(20)) * f32(1 / 8)
+    even, odd = f32(120) + f32(12) * u * u, u * (f32(60) + u * u)
+    value = (even - odd) / (even + odd)
+    for _ in range(3):
+        value *= value
+    return value
+
+
+@kernel
 def _fill_bins(
-    points: Array, offsets: Array, atoms: Array, squared: Array, bits: Array, moments: Array,
-    close: Array,
-) -> None:  # fmt: skip
+    points: Array, offsets: Array, atoms: Array, squared: Array, bits: Array, moments: Array
+) -> None:
     """`bits` is `squared` seen as integers."""
     for row in range(len(atoms)):
         atom = atoms[row]
         x, y, z = points[0, atom], points[1, atom], points[2, atom]
-        short = medium = 0
         for other in range(len(squared)):
             dx, dy, dz = points[0, other] - x, points[1, other] - y, points[2, other] - z
-            distance = dx * dx + dy * dy + dz * dz
-            squared[other] = max(distance, np.float32(2**-4))
-            short += distance < np.float32(9)
-            medium += distance < np.float32(25)
-        close[row, 0], close[row, 1] = short - 1, medium - 1
+            squared[other] = max(dx * dx + dy * dy + dz * dz, f32(2**-4))
         for other in range(len(squared)):
             if other == atom:
                 continue
             place = np.uint32((bits[other] >> _SHIFT) - _FIRST_BIN + offsets[other])
-            t = np.float32(bits[other] & (2**_SHIFT - 1)) * np.float32(2.0**-_SHIFT) - np.float32(
-                0.5
-            )
-            moments[row, place, 0] += np.float32(1)
+            t = f32(bits[other] & (2**_SHIFT - 1)) * f32(2.0**-_SHIFT) - f32(0.5)
+            moments[row, place, 0] += f32(1)
             moments[row, place, 1] += t
             moments[row, place, 2] += t * t
             moments[row, place, 3] += t * t * t

@@ -112,7 +112,7 @@ def _sum_surroundings(
     for row in range(len(sums.neighbour)):
         residue = first + row
         x, y, z = centre[residue, 0], centre[residue, 1], centre[residue, 2]
-        count = within_reach(grid, x, y, z, lists.bead[:_ROOM], lists.bead_squared)
+        count = within_reach(grid, x, y, z, lists.bead[:_ROOM], lists.bead_squared[:_ROOM])
         _sum_beads(beads, residue, count, lists, sums, row)
         _choose_edges(beads, residue, count, lists, sums, row)
         count = _gather_atoms(beads, labels, residue, count, lists)

@@ -1,7 +1,6 @@
 """Secondary structure, backbone angles and accessible area, in place of STRIDE and DSSP."""
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from bfactor_core.structure.atoms import Array
 from bfactor_core.structure.chemistry import (
@@ -15,6 +14,7 @@ from bfactor_core.structure.chemistry import (
     N,
     O,
 )
+from bfactor_core.structure.grid import close_pairs
 from bfactor_core.structure.protein import Protein
 
 DSSP_CLASSES = "HGIEBTSC"
@@ -68,10 +68,8 @@ def _hydrogen_bonds(protein: Protein) -> Array:
         np.flatnonzero(np.isfinite((o + c)[:, 0])),
         np.flatnonzero(np.isfinite(h[:, 0])),
     )
-    near = KDTree(o[acceptors]).sparse_distance_matrix(
-        KDTree(n[donors]), 5.3, output_type="ndarray"
-    )
-    i, j = acceptors[near["i"]], donors[near["j"]]
+    i, j, _ = close_pairs(o[acceptors], n[donors], 5.3)
+    i, j = acceptors[i], donors[j]
 
     def inverse(first: Array, second: Array) -> Array:
         return 1 / np.maximum(np.linalg.norm(first[i] - second[j], axis=1), 0.5)

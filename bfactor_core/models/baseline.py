@@ -24,12 +24,12 @@ class BaselineModel(Model):
         return plain_pattern(relative, protein.residue_mean(relative))
 
     def _by_residue(self, ca: Array, threads: int) -> Array:
-        import scipy.linalg  # noqa: F401  # its BLAS must be loaded to be limited
-        from threadpoolctl import threadpool_limits
-
         method, recipe = self.card["method"], self.card["recipe"]
         if method == "pffri":
             return fluctuations.pffri(ca, recipe["scale"], recipe["power"])
+        import scipy.linalg  # noqa: F401  # its BLAS must be loaded to be limited
+        from threadpoolctl import threadpool_limits
+
         network = fluctuations.gnm if method == "gnm" else fluctuations.anm
         if threads == 1 or len(ca) < 1000:
             return network(ca, recipe["cutoff"])

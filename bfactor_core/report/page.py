@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import matplotlib
 import numpy as np
 
@@ -13,7 +12,6 @@ from bfactor_core import __version__
 from bfactor_core.analysis import runs
 from bfactor_core.analysis.compare import Comparison
 from bfactor_core.analysis.hotspots import Hotspots, hotspots
-from bfactor_core.report.pdf import report_pdf
 from bfactor_core.report.plots import picture, profile_figure
 from bfactor_core.report.profile import Profile
 from bfactor_core.report.tables import cell_text, records
@@ -80,6 +78,8 @@ class Page:
         return replace(cls.of(hotspots(result, top=10)), profile=Profile.of_prediction(result))
 
     def html(self) -> str:
+        import jinja2
+
         environment = jinja2.Environment(
             loader=jinja2.FileSystemLoader(_ASSETS), autoescape=True, trim_blocks=True
         )
@@ -95,6 +95,8 @@ class Page:
         )
 
     def pdf(self) -> bytes:
+        from bfactor_core.report.pdf import report_pdf
+
         sections = [_section(*table) for table in self.tables[:-1]]  # all but every residue
         return report_pdf(profile_figure(self.profile), self.summary, sections)
 

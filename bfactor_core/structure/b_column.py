@@ -4,6 +4,7 @@ import numpy as np
 
 from bfactor_core.errors import BFactorError
 from bfactor_core.structure.atoms import Array, Header
+from bfactor_core.structure.grid import close_pairs
 from bfactor_core.structure.protein import Protein
 
 MEASURED, RESIDUAL, PLDDT, CONSTANT, PREDICTED = "B", "residual B", "pLDDT", "constant", "predicted"
@@ -39,8 +40,6 @@ def _looks_like_plddt(b: Array, protein: Protein, header: Header) -> bool:
     one_per_residue = len(b) > len(mean) and np.allclose(b, mean[protein.residue])
     if not (one_per_residue or np.median(b) > 50) or len(mean) < 3:
         return False
-    from scipy.spatial import KDTree
-
     ca = protein.xyz[protein.ca]
-    burial = KDTree(ca).query_ball_point(ca, 12, return_length=True)
+    burial = np.bincount(close_pairs(ca, ca, 12)[0])
     return bool(np.dot(burial - burial.mean(), mean) > 0)

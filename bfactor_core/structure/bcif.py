@@ -1,11 +1,15 @@
-"""BinaryCIF to and from mmCIF text, through Biotite."""
+"""BinaryCIF to and from mmCIF text, through Biotite's codecs and gemmi's faster text."""
 
 import io
+from typing import Any
 
+import gemmi
 import numpy as np
 
 from bfactor_core.errors import BFactorError
 from bfactor_core.structure.atoms import check_atom_count
+
+_MASKS = {False: 1, None: 2}  # gemmi's and BinaryCIF's forms of CIF's . and ?
 
 
 def is_bcif(content: bytes) -> bool:
@@ -18,43 +22,53 @@ def is_bcif(content: bytes) -> bool:
 def bcif_as_mmcif(content: bytes) -> bytes:
     from biotite.structure.io import pdbx
 
-    text = pdbx.CIFFile()
+    document = gemmi.cif.Document()
     try:
         for name, block in pdbx.BinaryCIFFile.read(io.BytesIO(content)).items():
-            text[name] = pdbx.CIFBlock()
+            text = document.add_new_block(name)
             for title, category in block.items():
                 check_atom_count(category.row_count)
-                columns = {tag: column.as_array(str) for tag, column in category.items()}
-                text[name][title] = pdbx.CIFCategory(columns)
-        return str(text.serialize()).encode()
+                columns = {tag: _as_list(column) for tag, column in category.items()}
+                text.set_mmcif_category(f"_{title}.", columns)
+        return document.as_string().encode()
     except BFactorError:
         raise
     except Exception as error:  # Biotite and MessagePack raise many unrelated types
         raise BFactorError("the BinaryCIF is damaged or truncated") from error
 
 
+def _as_list(column: Any) -> list[object]:
+    values = column.data.array
+    # A float32 would gain digits as a Python float.
+    values = (values.astype(str) if values.dtype == np.float32 else values).astype(object)
+    if column.mask is not None:
+        for text, code in _MASKS.items():
+            values[column.mask.array == code] = text
+    return list(values.tolist())
+
+
 def mmcif_as_bcif(content: bytes) -> bytes:
     from biotite.structure.io import pdbx
 
     binary = pdbx.BinaryCIFFile()
-    for name, block in pdbx.CIFFile.deserialize(content.decode()).items():
-        binary[name] = pdbx.BinaryCIFBlock()
-        for title, category in block.items():
-            binary[name][title] = pdbx.BinaryCIFCategory()
-            for tag, column in category.items():
-                mask = None if column.mask is None else column.mask.array
-                values = column.as_array(str)
-                if title == "atom_site":
+    for block in gemmi.cif.read_string(content):
+        binary[block.name] = pdbx.BinaryCIFBlock()
+        for title in block.get_mmcif_category_names():
+            binary[block.name][title[1:-1]] = category = pdbx.BinaryCIFCategory()
+            for tag, texts in block.get_mmcif_category(title).items():
+                mask = np.array([_MASKS.get(text, 0) for text in texts], np.uint8)
+                values = np.array([text or "" for text in texts], str)
+                if title == "_atom_site.":
                     values = _as_numbers(tag, values, mask)
-                binary[name][title][tag] = pdbx.BinaryCIFColumn(values, mask)
+                category[tag] = pdbx.BinaryCIFColumn(values, mask if mask.any() else None)
     output = io.BytesIO()
     binary.write(output)
     return output.getvalue()
 
 
-def _as_numbers(tag: str, values: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
+def _as_numbers(tag: str, values: np.ndarray, mask: np.ndarray) -> np.ndarray:
     """Viewers expect the numeric columns of the atom table to be stored as numbers."""
-    filled = values if mask is None else np.where(mask == 0, values, "0")
+    filled = np.where(mask == 0, values, "0")
     if tag in ("Cartn_x", "Cartn_y", "Cartn_z", "occupancy", "B_iso_or_equiv"):
         return filled.astype(np.float64)
     if tag in ("id", "label_seq_id", "auth_seq_id", "pdbx_PDB_model_num", "pdbx_formal_charge"):

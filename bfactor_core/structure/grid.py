@@ -5,8 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from bfactor_core.compiled import kernel
+from bfactor_core.errors import BFactorError
 from bfactor_core.structure.atoms import Array
 
+MAX_NEIGHBOURS = 4096
 _BITS = 21
 _OFFSET = 1 << (_BITS - 1)
 
@@ -25,6 +27,33 @@ def make_grid(xyz: Array, reach: float) -> Grid:
     keys = (cell[:, 0] << 2 * _BITS) + (cell[:, 1] << _BITS) + cell[:, 2]
     order = np.argsort(keys)
     return Grid(keys[order], order, xyz.take(order, axis=0).astype(np.float32), float(reach))
+
+
+def close_pairs(first: Array, second: Array, reach: float) -> tuple[Array, Array, Array]:
+    """The rows in `first` and `second` of each pair within reach, and its squared distance."""
+    origin = first.mean(axis=0) if len(first) else 0
+    points, grid = (first - origin).astype(np.float32), make_grid(second - origin, reach)
+    counts, room = np.empty(len(first), np.int64), 64 * len(first)
+    while True:
+        found, squared = np.empty(room + 1, np.int32), np.empty(room + 1, np.float32)
+        if (total := _list_pairs(points, grid, counts, found, squared)) <= room:
+            pairs = np.repeat(np.arange(len(first)), counts), found[:total].astype(np.int64)
+            return *pairs, squared[:total]
+        if room >= MAX_NEIGHBOURS * len(first):
+            raise BFactorError(
+                f"the atoms are too crowded: over {MAX_NEIGHBOURS:,} neighbours each"
+            )
+        room *= 4
+
+
+@kernel
+def _list_pairs(points: Array, grid: Grid, counts: Array, found: Array, squared: Array) -> int:
+    total = 0
+    for row in range(len(points)):
+        x, y, z = points[row, 0], points[row, 1], points[row, 2]
+        counts[row] = within_reach(grid, x, y, z, found[total:], squared[total:])
+        total += counts[row]
+    return total
 
 
 @kernel

@@ -1,6 +1,8 @@
 """Read a PyMOL object into the core's arrays."""
 
+import re
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from pymol import cmd
@@ -11,7 +13,7 @@ from bfactor_core.structure.atoms import Array, Atoms, Entry
 from . import origins
 from .originals import original_b
 
-_FIELDS = "index, rank, name, resn, resv, resi, chain, segi, alt, elem, type, q, "
+_FIELDS = ("index", "rank", "name", "resn", "resi", "chain", "segi", "alt", "elem", "type", "b")
 
 
 @dataclass(frozen=True)
@@ -24,28 +26,35 @@ class Gathered:
 
 
 def gather(name: str, selection: str, state: int) -> Gathered:
-    atoms, index, _ = _read_states(name, f"%{name}", state, "original_b(text_type, b)")
+    atoms, index, records = _read_states(name, f"%{name}", state, "text_type")
+    if records.any():
+        atoms = replace(
+            atoms, b=np.array([*map(original_b, records, atoms.b.tolist())], np.float32)
+        )
     header, moved = origins.recover(name, atoms[atoms.model == atoms.model[0]], int(atoms.model[0]))
     if moved is not None:
         atoms = replace(atoms, xyz=atoms.xyz @ moved[:3, :3].T + moved[:3, 3])
-    chosen = [atom for _, atom in cmd.index(f"%{name} and ({selection})")]
-    return Gathered(Entry(name, atoms, header), index, np.isin(index, chosen))
+    left_out = [atom for _, atom in cmd.index(f"%{name} and not ({selection})")]
+    return Gathered(Entry(name, atoms, header), index, ~np.isin(index, left_out))
 
 
 def as_shown(name: str, selection: str, state: int) -> Entry:
     """The selection as it is now, with its current b and place."""
-    atoms, _, occupancy = _read_states(name, f"%{name} and ({selection})", state, "b")
-    return Entry(name, atoms, origins.own_header(name, int(atoms.model[0])), occupancy=occupancy)
+    atoms, _, occupancy = _read_states(name, f"%{name} and ({selection})", state, "q")
+    return Entry(
+        name,
+        atoms,
+        origins.own_header(name, int(atoms.model[0])),
+        occupancy=occupancy.astype(float),
+    )
 
 
-def _read_states(name: str, selection: str, state: int, b_value: str) -> tuple[Atoms, Array, Array]:
-    parts = [
-        part for each in _states(name, state) if (part := _read_state(selection, each, b_value))
-    ]
+def _read_states(name: str, selection: str, state: int, extra: str) -> tuple[Atoms, Array, Array]:
+    parts = [part for each in _states(name, state) if (part := _read_state(selection, each, extra))]
     if not parts:
         raise BFactorError(f"{name} has no atoms in that state")
-    atoms, index, occupancy = zip(*parts, strict=True)
-    return Atoms.joined(list(atoms)), np.concatenate(index), np.concatenate(occupancy)
+    atoms, index, values = zip(*parts, strict=True)
+    return Atoms.joined(list(atoms)), np.concatenate(index), np.concatenate(values)
 
 
 def _states(name: str, state: int) -> list[int]:
@@ -57,31 +66,29 @@ def _states(name: str, state: int) -> list[int]:
     return [state] if state else list(range(1, count + 1))
 
 
-def _read_state(selection: str, state: int, b_value: str) -> tuple[Atoms, Array, Array] | None:
-    """The atoms, their numbers in PyMOL, and their occupancies."""
-    rows: list[tuple[object, ...]] = []
-    cmd.iterate_state(
-        state,
-        selection,
-        f"add(({_FIELDS}{b_value}))",
-        space={"add": rows.append, "original_b": original_b},
-    )
-    if not rows:
+def _read_state(selection: str, state: int, extra: str) -> tuple[Atoms, Array, Array] | None:
+    """The atoms, their numbers in PyMOL, and their `extra` property."""
+    fields, cells = (*_FIELDS, extra), list[Any]()
+    cmd.iterate_state(state, selection, f"add(({', '.join(fields)}))", space={"add": cells.extend})
+    if not cells:
         return None
-    index, rank, names, resn, resv, resi, chain, segi, alt, elem, kind, q, b = zip(
-        *rows, strict=True
+    index, rank, names, resn, resi, chain, segi, alt, elem, kind, b, extras = (
+        cells[column :: len(fields)] for column in range(len(fields))
     )
+    places = {label: re.findall(r"(-?\d+)(.*)", label)[0] for label in set(resi)}
+    numbers = {label: int(number) for label, (number, _) in places.items()}
+    codes = {label: code for label, (_, code) in places.items()}
     atoms = Atoms.from_arrays(
-        cmd.get_coords(selection, state), names, resn, resv, chain=chain, segment=segi, altloc=alt,
-        icode=[str(label).lstrip("-0123456789") for label in resi], element=elem,
-        hetero=np.array(kind) == "HETATM", model=state, b=b,
+        cmd.get_coords(selection, state), names, resn, [numbers[label] for label in resi], chain=chain,
+        segment=segi, altloc=alt, icode=[codes[label] for label in resi], element=elem,
+        hetero=np.array(kind, object) == "HETATM", model=state, b=b,
     )  # fmt: skip
     # PyMOL sorts by residue number, which isn't always the order along the chain.
     as_loaded = np.argsort(rank, kind="stable")
     is_ca = atoms.name == b"CA"
-    if _steps(atoms.xyz[as_loaded[is_ca[as_loaded]]]) > _steps(atoms.xyz[is_ca]):
-        return atoms[as_loaded], np.array(index)[as_loaded], np.array(q)[as_loaded]
-    return atoms, np.array(index), np.array(q)
+    is_better = _steps(atoms.xyz[as_loaded[is_ca[as_loaded]]]) > _steps(atoms.xyz[is_ca])
+    order = as_loaded if is_better else slice(None)
+    return atoms[order], np.array(index)[order], np.array(extras, object)[order]
 
 
 def _steps(ca: Array) -> int:
