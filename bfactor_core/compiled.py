@@ -65,7 +65,7 @@ class Kernel:
                 facts = repr((__version__, cpu, _labels(kinds), _fingerprint(self))).encode()
                 name = f"{self.function.__name__}_{zlib.crc32(facts):08x}{zlib.adler32(facts):08x}"
                 if not (code := _read_code(name)):
-                    from bfactor_core.compiler import machine_code
+                    from bfactor_core.machine_code import machine_code
 
                     _store_code(name, code := machine_code(self, kinds, name, machine))
                 engine.add_object_file(binding.ObjectFileRef.from_data(code))

@@ -1,7 +1,6 @@
 """Spread work over the CPUs that this process may use."""
 
 import os
-import signal
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -9,19 +8,15 @@ from contextlib import contextmanager, suppress
 from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from bfactor_core.errors import BFactorError
-
-if TYPE_CHECKING:  # a pool's modules are slow to import, and one small input needs none
-    from concurrent.futures import Executor, Future
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 # These start threads of their own, which a fork would leave holding locks.
 _UNSAFE_TO_FORK = ("tensorflow", "jax", "torch", "pymol")
-_task: Callable[[Any], Any]
 
 
 def thread_count(requested: int | None = None) -> int:
@@ -58,11 +53,16 @@ def map_threads(
     if threads == 1:
         yield from map(function, items)
         return
-    from concurrent.futures import ThreadPoolExecutor
+    from concurrent.futures import Future, ThreadPoolExecutor  # slow, and often not needed
 
-    pool = ThreadPoolExecutor(threads)
+    pool, pending = ThreadPoolExecutor(threads), deque[Future[Result]]()
     try:
-        yield from _in_order(pool, function, items, 2 * threads)
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) > 2 * threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -76,44 +76,11 @@ def map_workers(
     """
     remaining = iter(items)
     yield from map(function, islice(remaining, 1))
-    ahead = list(islice(remaining, 2))
+    ahead = list(islice(remaining, workers))
     can_fork = sys.platform == "linux" and not any(name in sys.modules for name in _UNSAFE_TO_FORK)
-    if workers == 1 or len(ahead) < 2 or not can_fork:
-        yield from map_threads(function, chain(ahead, remaining), workers if ahead[1:] else 1)
-        return
-    import multiprocessing
-    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+    if len(ahead) > 1 and can_fork:
+        from bfactor_core.workers import map_forked
 
-    others = set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _adopt, (function,))
-    try:
-        yield from _in_order(pool, _run_adopted, chain(ahead, remaining), 8 * workers)
-    except BrokenProcessPool as error:
-        raise BFactorError("a worker was killed, perhaps for memory; try fewer threads") from error
-    finally:
-        # Workers only compute, so stopping them at once loses nothing.
-        for worker in set(multiprocessing.active_children()) - others:
-            worker.kill()
-        pool.shutdown(wait=False, cancel_futures=True)
-
-
-def _in_order(
-    pool: "Executor", function: Callable[[Item], Result], items: Iterable[Item], ahead: int
-) -> Iterator[Result]:
-    pending: deque[Future[Result]] = deque()
-    for item in items:
-        pending.append(pool.submit(function, item))
-        if len(pending) > ahead:
-            yield pending.popleft().result()
-    while pending:
-        yield pending.popleft().result()
-
-
-def _adopt(function: Callable[[Any], Any]) -> None:
-    global _task
-    _task = function
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-
-def _run_adopted(item: Any) -> Any:
-    return _task(item)
+        yield from map_forked(function, chain(ahead, remaining), len(ahead))
+    else:
+        yield from map_threads(function, chain(ahead, remaining), len(ahead) or 1)

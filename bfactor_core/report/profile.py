@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from bfactor_core.analysis import runs
 from bfactor_core.analysis.compare import Comparison
 from bfactor_core.result import Prediction, Table
-from bfactor_core.structure.atoms import Array
+from bfactor_core.structure.atoms import Array, equal_runs
 
 BLUE, VERMILION, GREEN, PURPLE, GREY = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#555555"
 MAX_CHAINS = 24
@@ -43,8 +43,7 @@ class Profile:
 
     def chains(self) -> list[Array]:
         """The rows of each chain."""
-        chain = runs.layout(self.prediction)[0]
-        return np.split(np.arange(len(chain)), np.flatnonzero(np.diff(chain)) + 1)
+        return equal_runs(runs.layout(self.prediction)[0])
 
     def title(self, rows: Array) -> str:
         if self.prediction.entry is None:

@@ -132,6 +132,11 @@ def changes(*columns: Array) -> Array:
     return changed
 
 
+def equal_runs(column: Array) -> list[Array]:
+    """The rows of each run of equal values."""
+    return np.split(np.arange(len(column)), np.flatnonzero(changes(column))[1:])
+
+
 @dataclass(frozen=True)
 class Header:
     """What an input says about its experiment."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bfactor_core.structure.atoms import Array, Atoms, Entry, Header
+from bfactor_core.structure.atoms import Array, Atoms, Entry, Header, equal_runs
 
 
 def split_frames(atoms: Atoms, header: Header) -> list[Array | slice]:
@@ -10,7 +10,7 @@ def split_frames(atoms: Atoms, header: Header) -> list[Array | slice]:
     if (atoms.model == atoms.model[0]).all():
         return [slice(None)]
     order = np.argsort(atoms.model, kind="stable")
-    frames = np.split(order, np.flatnonzero(np.diff(atoms.model[order])) + 1)
+    frames = [order[rows] for rows in equal_runs(atoms.model[order])]
     frames.sort(key=lambda frame: frame[0])
     if "NMR" not in header.method and _is_assembly([atoms.xyz[frame] for frame in frames]):
         return [slice(None)]

@@ -14,9 +14,8 @@ from bfactor_core.structure.atoms import (
     Array,
     Atoms,
     Header,
-    as_text,
-    changes,
     check_atom_count,
+    equal_runs,
     label_chains,
 )
 from bfactor_core.structure.columns import (
@@ -183,8 +182,7 @@ def _irregular(text: Array, forms: Array, start: int, stop: int) -> Iterator[tup
     rows = np.flatnonzero(forms == IRREGULAR)
     if len(rows):
         labels = text_column(text[rows], start, stop)
-        firsts = np.flatnonzero(changes(labels))
-        yield from zip(np.split(rows, firsts[1:]), as_text(labels[firsts]).tolist(), strict=True)
+        yield from ((rows[run], labels[run[0]].decode()) for run in equal_runs(labels))
 
 
 def _remarks(lines: Lines) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import gemmi
 import numpy as np
 
-from bfactor_core.structure.atoms import Array, Header
+from bfactor_core.structure.atoms import Array, Header, equal_runs
 from bfactor_core.structure.chemistry import RESIDUE_LETTERS, residue_meaning
 from bfactor_core.structure.protein import Protein
 
@@ -48,7 +48,7 @@ def match_residues(first: str, second: str, breaks: Array) -> Array:
 
 def _modelled_chains(protein: Protein) -> list[tuple[Array, str]]:
     sequence = protein.sequence
-    chains = np.split(np.arange(len(sequence)), np.flatnonzero(np.diff(protein.chain)) + 1)
+    chains = equal_runs(protein.chain)
     return [(residues, sequence[residues[0] : residues[-1] + 1]) for residues in chains]
 
 

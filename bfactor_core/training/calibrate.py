@@ -12,7 +12,7 @@ from bfactor_core.messages import say
 from bfactor_core.models.base import Card, Model, Pattern, Work
 from bfactor_core.models.calibration import Calibration, level_terms, shape
 from bfactor_core.prediction import scene_for
-from bfactor_core.structure.atoms import Array, Header
+from bfactor_core.structure.atoms import Array, Header, equal_runs
 from bfactor_core.structure.protein import Protein, find_protein
 from bfactor_core.training import augment
 from bfactor_core.training.job import Item, load_labelled, map_items
@@ -153,9 +153,7 @@ def _fit_level(rows: list[LevelRow], restraints: int) -> tuple[list[float], Arra
     influence = np.linalg.solve(terms.T @ terms + _RIDGE * np.eye(len(prior)), terms.T)
     fitted = prior + influence @ (targets - terms @ prior)
     misses = targets - terms @ fitted
-    for own in np.split(
-        np.arange(len(rows)), np.flatnonzero(np.diff([row.entry for row in rows])) + 1
-    ):
+    for own in equal_runs(np.array([row.entry for row in rows])):
         misses[own] = np.linalg.solve(
             np.eye(len(own)) - terms[own] @ influence[:, own], misses[own]
         )

@@ -25,9 +25,10 @@ outputs:
         - setuptools >=77
       run:
         - python >=3.11
-        - biotite >=1.2
+        - biotite >=1.5
         - gemmi >=0.7.5
         - jinja2 >=3.1
+        - llvmlite >=0.44
         - matplotlib-base >=3.8
         - numba >=0.61
         - numpy >=2.0

@@ -79,8 +79,8 @@ def _read_state(selection: str, state: int, extra: str) -> tuple[Atoms, Array, A
     numbers = {label: int(number) for label, (number, _) in places.items()}
     codes = {label: code for label, (_, code) in places.items()}
     atoms = Atoms.from_arrays(
-        cmd.get_coords(selection, state), names, resn, [numbers[label] for label in resi], chain=chain,
-        segment=segi, altloc=alt, icode=[codes[label] for label in resi], element=elem,
+        cmd.get_coords(selection, state), names, resn, [numbers[label] for label in resi],
+        icode=[codes[label] for label in resi], chain=chain, segment=segi, altloc=alt, element=elem,
         hetero=np.array(kind, object) == "HETATM", model=state, b=b,
     )  # fmt: skip
     # PyMOL sorts by residue number, which isn't always the order along the chain.

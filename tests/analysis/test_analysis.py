@@ -192,6 +192,12 @@ def test_lists_and_ligands_leave_residues_out(listed):
     assert 25 not in far.residues["resi"] and far.residues["ligand_distance"].min() >= 5
 
 
+def test_ligand_distances_are_the_same_through_the_tree(protease, monkeypatch):
+    direct = hotspots(protease, top=0).residues["ligand_distance"]
+    monkeypatch.setattr("bfactor_core.analysis.hotspots.MAX_DIRECT_PAIRS", 0)
+    np.testing.assert_allclose(hotspots(protease, top=0).residues["ligand_distance"], direct)
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

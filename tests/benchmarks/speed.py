@@ -1,6 +1,7 @@
 """Time every door and model beside the peers. Run it on an idle machine.
 
-usage: speed.py [batch] [cold] [pymol] [sizes] [models] [commands] [many] [sequences] [paper]
+usage: speed.py [PART...]
+parts: batch cold pymol classes sizes models commands many sequences paper
 """
 
 import gzip
@@ -11,6 +12,8 @@ import sys
 import tempfile
 import time
 from dataclasses import replace
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
@@ -24,6 +27,7 @@ from bfactor_core import Atoms, predict
 from bfactor_core.features import bramer_wei, fluctuations
 from bfactor_core.models.registry import load_model
 from bfactor_core.options import MODELS
+from bfactor_core.report.tables import table_text
 from bfactor_core.structure.atoms import Entry
 from bfactor_core.structure.protein import find_protein
 from bfactor_core.structure.read import read_entry
@@ -54,7 +58,7 @@ def run(*command, **settings):
     """Peak memory in MB. A small launcher measures it, as a child of ours would count our own."""
     launcher = (
         "import os, subprocess, sys; p = subprocess.Popen(sys.argv[1:], stdout=-3, stderr=-3);"
-        "_, status, usage = os.wait4(p.pid, 0); print(usage.ru_maxrss // 1024);"
+        "_, status, usage = os.wait4(p.pid, 0); print(usage.ru_maxrss * 1024 // 10**6);"
         "sys.exit(bool(status))"
     )
     arguments = [sys.executable, "-S", "-c", launcher, *map(str, command)]
@@ -73,38 +77,37 @@ def prody_gnm(path):
     return prody.calcSqFlucts(model)
 
 
+def to_table(path, **options):
+    return table_text(predict(path, **{"threads": 1} | options).table)
+
+
 def batch():
-    heading(
-        "Entries of `test`, file to table",
-        "`gemmi wcn`",
-        "One thread",
-        "Ratio",
-        "Two cores",
-        "Ratio to one",
-    )
-    readable = [path for path in files("test") if wcn(path)]  # gemmi stops at one that it refuses
-    for copies in (1, 3):
-        paths, ours = (
-            readable * copies,
-            [BFACTOR, "predict", "--context", "crystal", "--table"],
+    heading("Entries", "`gemmi wcn`", "One thread", "Ratio", "Two cores", "Ratio to one")
+    paths = [path for path in files("test") if wcn(path)]  # gemmi stops at one that it refuses
+    ours = [BFACTOR, "predict", "--context", "crystal", "--table"]
+    commands = [[GEMMI, "wcn", "--blur=2"], *([*ours, f"{n}.tsv", "--threads", n] for n in (1, 2))]
+    # They take turns, so that a slow spell of the machine falls on all alike.
+    rounds = [[timed(*command, *paths, repeats=1)[0] for command in commands] for _ in range(5)]
+    peer, one, two = np.min(rounds, axis=0)
+    assert Path("1.tsv").read_bytes() == Path("2.tsv").read_bytes()
+    cells = f"{peer:.2f} s", f"{one:.2f} s", f"{peer / one:.2f}×", f"{two:.2f} s"
+    row(len(paths), *cells, f"{one / two:.2f}×")
+
+
+def classes():
+    """`superset` wasn't looked at while the code was tuned."""
+    heading("Protein atoms", "Entries", "Ours", "`gemmi wcn`", "Ratio", "ProDy's GNM", "Ratio")
+    sizes = {p: len(predict(p).proteins[0].xyz) for p in files("superset") if wcn(p)}
+    for low, high in pairwise((0, 250, 500, 1000, 2000, 4000, 10_000)):
+        paths = [path for path, size in sizes.items() if low <= size < high]
+        actions = (
+            lambda paths=paths: [to_table(path) for path in paths],
+            lambda paths=paths: wcn(*paths),
+            lambda paths=paths: [prody_gnm(path) for path in paths],
         )
-        peer = timed(GEMMI, "wcn", "--blur=2", *paths, repeats=2)[0]
-        one, two = (timed(*ours, f"{n}.tsv", "--threads", n, *paths, repeats=2)[0] for n in (1, 2))
-        assert Path("1.tsv").read_bytes() == Path("2.tsv").read_bytes()
-        row(
-            len(paths),
-            f"{peer:.1f} s",
-            f"{one:.1f} s",
-            f"{peer / one:.2f}×",
-            f"{two:.1f} s",
-            f"{one / two:.2f}×",
-        )
-    warm = best(lambda: [predict(path, context="crystal", threads=1) for path in readable]) / len(
-        readable
-    )
-    print(
-        f"\nIn a warm Python: {1000 * warm:.1f} ms an entry, {peer / len(paths) / warm:.2f}× gemmi"
-    )
+        ours, *peers = (1000 * best(action) / len(paths) for action in actions)
+        cells = [cell for peer in peers for cell in (f"{peer:.1f} ms", f"{peer / ours:.1f}×")]
+        row(f"{low:,}–{high:,}", len(paths), f"{ours:.1f} ms", *cells)
 
 
 def cold():
@@ -123,19 +126,17 @@ def pymol():
 
     cmd.reinitialize()
     script = "import pymol, timeit; print(timeit.timeit('import bfactor_pymol', number=1))"
-    heading("In a warm PyMOL", "Milliseconds")
-    row(
-        "Loading the plugin",
-        f"{1000 * float(subprocess.check_output([sys.executable, '-c', script])):.0f}",
-    )
+    loading = float(subprocess.check_output([sys.executable, "-c", script]))
+    print(f"\nLoading the plugin: {1000 * loading:.0f} ms")
+    names = ("predict_bfactor", "compare_bfactor", "bfactor_hotspots")
+    heading("Atoms", "PyMOL's `load`", *(f"`{name}`" for name in names))
     import bfactor_pymol
 
-    for path in (TYPICAL, LARGE):
+    for path in (TYPICAL, LARGE, assembly(10**5)[0]):
         cmd.delete("all")
-        cmd.load(str(path), "entry", quiet=1)
-        for name in ("predict_bfactor", "compare_bfactor", "bfactor_hotspots"):
-            seconds = best(lambda name=name: getattr(bfactor_pymol, name)("entry", quiet=1))
-            row(f"`{name}`, {cmd.count_atoms('entry'):,} atoms", f"{1000 * seconds:.0f}")
+        times = [best(partial(cmd.load, str(path), "entry", quiet=1), 1)]
+        times += [best(partial(getattr(bfactor_pymol, name), "entry", quiet=1)) for name in names]
+        row(f"{cmd.count_atoms('entry'):,}", *(f"{1000 * each:,.0f} ms" for each in times))
 
 
 def assembly(count):
@@ -157,33 +158,22 @@ def assembly(count):
 
 
 def sizes():
-    heading(
-        "Atoms",
-        "Warm, one thread",
-        "µs an atom",
-        "Command, one thread",
-        "Peak memory",
-    )
+    heading("Atoms", "Warm", "µs an atom", "`gemmi wcn`", "Command", "On two cores", "Peak memory")
     ours, peers = [], {"gemmi wcn": [], "ProDy GNM": []}
     for path, count in map(assembly, (10**4, 10**5, 10**6)):
-        seconds = best(lambda path=path: predict(path, threads=1), 2)
-        whole, memory = timed(BFACTOR, "predict", path, "--threads", 1, repeats=1)
-        row(
-            f"{count:,}",
-            f"{seconds:.2f} s",
-            f"{1e6 * seconds / count:.1f}",
-            f"{whole:.1f} s",
-            f"{memory} MB",
-        )
+        seconds, peer = (best(partial(action, path), 2) for action in (to_table, wcn))
+        one, two = (timed(BFACTOR, "predict", path, "--threads", n, repeats=2) for n in (1, 2))
+        times = (f"{each:.2f} s" for each in (peer, one[0], two[0]))
+        memory = f"{max(one[1], two[1]):,} MB"
+        row(f"{count:,}", f"{seconds:.2f} s", f"{1e6 * seconds / count:.1f}", *times, memory)
         ours.append((count, seconds))
-        if count < 500_000:
-            peers["gemmi wcn"].append((count, best(lambda path=path: wcn(path), 1)))
+        peers["gemmi wcn"].append((count, peer))
     by_size = sorted(
         (p for p in files("superset") if p.endswith(".pdb")), key=lambda p: len(read_entry(p).atoms)
     )
-    for path in [*by_size[5::45], LARGE]:
+    for path in [*by_size[::31], LARGE]:
         count = len(predict(path).proteins[0].xyz)
-        ours.append((count, best(lambda path=path: predict(path, threads=1))))
+        ours.append((count, best(partial(to_table, path))))
         peers["gemmi wcn"].append((count, best(lambda path=path: wcn(path), 2)))
         peers["ProDy GNM"].append(
             (count, best(lambda path=path: prody_gnm(path), 1 if path == LARGE else 3))
@@ -193,8 +183,8 @@ def sizes():
     draw({"bfactor": ours} | peers, "heavy atoms", "speed.png")
 
 
-def wcn(path):
-    command = [GEMMI, "wcn", "--blur=2", path]
+def wcn(*paths):
+    command = [GEMMI, "wcn", "--blur=2", *paths]
     return subprocess.run(command, capture_output=True, check=False).returncode == 0
 
 
@@ -223,7 +213,7 @@ def models():
             if name == "anm"
             else f"{best(lambda name=name: predict(LARGE, model=name, threads=1), 1):.2f} s"
         )
-        whole = timed(BFACTOR, "predict", TYPICAL, "--model", name, repeats=1)[0]
+        whole = timed(BFACTOR, "predict", TYPICAL, "--model", name, repeats=2)[0]
         row(f"`{name}`", f"{1000 * small:.0f} ms", large, f"{whole:.1f} s")
 
 
@@ -232,6 +222,7 @@ def commands():
     for words in (
         "predict -o o.pdb",
         "predict -o o.cif",
+        "predict -o o.bcif",
         "predict --plot o.png",
         "compare",
         "compare --lattice",
@@ -243,7 +234,7 @@ def commands():
         name, *options = words.split()
         row(
             f"`{words}`",
-            *(f"{timed(BFACTOR, name, p, *options, repeats=1)[0]:.1f} s" for p in (TYPICAL, LARGE)),
+            *(f"{timed(BFACTOR, name, p, *options, repeats=2)[0]:.1f} s" for p in (TYPICAL, LARGE)),
         )
 
 
@@ -297,7 +288,7 @@ def paper():
 
 
 if __name__ == "__main__":
-    parts = (batch, cold, pymol, sizes, models, commands, many, sequences, paper)
+    parts = (batch, cold, pymol, classes, sizes, models, commands, many, sequences, paper)
     scratch = tempfile.mkdtemp()
     os.chdir(scratch)
     for part in parts:

@@ -140,7 +140,8 @@ def test_an_interruption_leaves_only_whole_files_and_a_rerun_skips_them(threads,
     while process.poll() is None and not Path("out/0003.pdb").exists():
         time.sleep(0.01)
     os.killpg(process.pid, stop) if stop == signal.SIGINT else process.send_signal(stop)
-    assert process.communicate()[1].endswith(b"interrupted\n") and process.returncode == 130
+    assert process.communicate(timeout=60)[1].endswith(b"interrupted\n")
+    assert process.returncode == 130
     done = {path.name: path.stat() for path in Path("out").iterdir()}
     assert sorted(os.listdir()) == ["in", "out"] and len({s.st_size for s in done.values()}) == 1
     for name in sorted(os.listdir("in"))[len(done) + 2 :]:
@@ -148,6 +149,16 @@ def test_an_interruption_leaves_only_whole_files_and_a_rerun_skips_them(threads,
     assert cli(*arguments, "--skip-existing").status == 0
     assert len(os.listdir("out")) == len(done) + 2
     assert all(Path("out", name).stat().st_mtime_ns == s.st_mtime_ns for name, s in done.items())
+
+
+def test_workers_end_when_the_command_is_killed():
+    command = [*COMMAND, "predict", "-q", folder_of(400, TOXIN), "--threads", "2"]
+    process = subprocess.Popen(command, stdout=subprocess.PIPE)
+    while not process.stdout.readline().startswith(b"0005"):
+        assert process.poll() is None
+    process.kill()
+    # The pipe stays open for as long as any worker lives.
+    assert b"0399" not in process.communicate(timeout=60)[0]
 
 
 def test_a_closed_pipe_is_quiet():

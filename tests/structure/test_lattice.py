@@ -6,11 +6,14 @@ from pathlib import Path
 import gemmi
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 
-from bfactor_core import predict
-from bfactor_core.structure.grid import make_grid, within_reach
+from bfactor_core import BFactorError, predict
+from bfactor_core.structure.grid import close_pairs
 from bfactor_core.structure.lattice import crystal_scene, isolated_scene
 from bfactor_core.structure.protein import find_protein
 from bfactor_core.structure.read import read_entry
@@ -70,16 +73,21 @@ def test_mates_match_symexp_in_other_space_groups(cmd, group, cell):
     assert_mates_match_symexp(cmd, Path("made.pdb"))
 
 
-def test_the_grid_finds_what_a_direct_search_finds():
-    xyz = np.random.default_rng(0).uniform(-40, 40, (3000, 3)).astype(np.float32)
-    xyz[0] = 90_000
-    grid, found, squared = make_grid(xyz, 9), np.empty(4096, np.int32), np.empty(4096, np.float32)
-    for point in xyz[:50]:
-        count = within_reach(grid, *point, found, squared)
-        assert (
-            sorted(found[:count])
-            == np.flatnonzero(np.linalg.norm(xyz - point, axis=1) < 9).tolist()
-        )
+@given(st.integers(0, 999), st.integers(0, 400), st.integers(0, 400), st.floats(1, 30))
+def test_the_grid_finds_what_a_direct_search_finds(seed, first, second, reach):
+    random = np.random.default_rng(seed)
+    points, others = (random.uniform(-20, 20, (size, 3)) + 50_000 for size in (first, second))
+    others[:1] = -90_000
+    i, j, squared = close_pairs(points, others, reach)
+    distance, found = cdist(points, others), np.zeros((first, second), int)
+    np.add.at(found, (i, j), 1)
+    assert ((found == (distance < reach)) | (np.abs(distance - reach) < 1e-4)).all()
+    np.testing.assert_allclose(np.sqrt(squared), distance[i, j], atol=1e-4)
+
+
+def test_a_crowd_of_points_is_refused():
+    with pytest.raises(BFactorError, match="too crowded"):
+        close_pairs(np.zeros((3, 3)), np.zeros((5000, 3)), 5)
 
 
 def test_a_nonstandard_scale_gives_the_true_neighbours():

@@ -46,15 +46,12 @@ def machine_code(kernel: Kernel, kinds: Any, name: str, machine: Any) -> bytes:
             each.name = name
         elif not each.is_declaration and not each.name.startswith("llvm."):
             each.linkage = "internal"
-    passes = binding.create_new_module_pass_manager()
-    passes.add_global_dead_code_eliminate_pass()
-    passes.run(module, binding.create_pass_builder(machine, binding.PipelineTuningOptions()))
     return bytes(machine.emit_object(module))
 
 
 @cache
 def _announce() -> None:
-    say("compiling for this computer, which happens once and takes some seconds")
+    say("compiling for this computer; this takes some seconds, and later runs skip it")
 
 
 @cache
