@@ -33,6 +33,7 @@ def map_forked(function: Callable[[Any], Any], items: Iterable[Any], count: int)
     finally:
         for worker in workers:  # they only compute, so stopping them at once loses nothing
             worker.kill()
+        for worker in workers:
             worker.join()
         for pipe in pipes:
             pipe.close()
@@ -40,12 +41,14 @@ def map_forked(function: Callable[[Any], Any], items: Iterable[Any], count: int)
 
 def _in_order(pipes: list[Connection], items: Iterable[Any]) -> Iterator[Any]:
     tasks, idle, due = enumerate(items), list(pipes), 0
+    task = next(tasks, None)  # one is kept ready, so that no worker waits for its making
     busy: dict[Connection, int] = {}
     done: dict[int, Outcome] = {}
     while True:
-        while idle and len(done) < AHEAD * len(pipes) and (task := next(tasks, None)):
+        while task and idle and len(done) < AHEAD * len(pipes):
             busy[pipe := idle.pop()] = task[0]
             _talk(pipe.send, task[1])
+            task = next(tasks, None)
         if due in done:
             result, error = done.pop(due)
             if error:

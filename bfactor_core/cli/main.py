@@ -53,7 +53,7 @@ def run() -> None:
     # Libraries start a pool as they load. Work is split by --threads instead.
     os.environ.update(dict.fromkeys(_THREAD_SETTINGS, "1"))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    gc.set_threshold(50_000)  # importing makes many objects and no garbage
+    gc.set_threshold(300_000)  # importing makes many objects and no garbage
     status = main()
     gc.freeze()  # or exiting would walk all of them again
     sys.exit(status)

@@ -42,6 +42,12 @@ GNM_SCRIPT = (
     "model.buildKirchhoff(prody.parsePDB(sys.argv[1], subset='ca'), cutoff=7.3);"
     "model.calcModes(None); prody.calcSqFlucts(model)"
 )
+LAUNCHER = (
+    "import os, subprocess, sys, time; started = time.perf_counter();"
+    "child = subprocess.Popen(sys.argv[1:], stdout=-3, stderr=-3);"
+    "_, status, usage = os.wait4(child.pid, 0);"
+    "print(time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e6); sys.exit(bool(status))"
+)
 prody.LOGGER.verbosity = "none"
 
 
@@ -54,20 +60,12 @@ def best(action, repeats=3):
     return min(times)
 
 
-def run(*command, **settings):
-    """Peak memory in MB. A small launcher measures it, as a child of ours would count our own."""
-    launcher = (
-        "import os, subprocess, sys; p = subprocess.Popen(sys.argv[1:], stdout=-3, stderr=-3);"
-        "_, status, usage = os.wait4(p.pid, 0); print(usage.ru_maxrss * 1024 // 10**6);"
-        "sys.exit(bool(status))"
-    )
-    arguments = [sys.executable, "-S", "-c", launcher, *map(str, command)]
-    return int(subprocess.check_output(arguments, env=os.environ | settings))
-
-
 def timed(*command, repeats=3, **settings):
-    memory = []
-    return best(lambda: memory.append(run(*command, **settings)), repeats), max(memory)
+    """Least seconds, and peak MB. A launcher measures, as our own child would count our memory."""
+    arguments = [sys.executable, "-S", "-c", LAUNCHER, *map(str, command)]
+    runs = [subprocess.check_output(arguments, env=os.environ | settings) for _ in range(repeats)]
+    seconds, memory = np.array([each.split() for each in runs], float).T
+    return float(seconds.min()), round(memory.max())
 
 
 def prody_gnm(path):
@@ -95,7 +93,6 @@ def batch():
 
 
 def classes():
-    """`superset` wasn't looked at while the code was tuned."""
     heading("Protein atoms", "Entries", "Ours", "`gemmi wcn`", "Ratio", "ProDy's GNM", "Ratio")
     sizes = {p: len(predict(p).proteins[0].xyz) for p in files("superset") if wcn(p)}
     for low, high in pairwise((0, 250, 500, 1000, 2000, 4000, 10_000)):
