@@ -78,11 +78,11 @@ def kernel_sums(xyz: Array, element: Array, atoms: Array, kernels: tuple[Kernel,
     bins = (int(widest.view(np.int32)) >> _SHIFT) - _FIRST_BIN + 1
     cubics, offsets = _cubics(kernels)[: bins * _MOMENTS], colour.astype(np.int32) * bins
     sums = np.empty((len(atoms), len(kernels), 3), np.float32)
-    squared = np.empty(len(xyz), np.float32)
+    places, positions = np.empty(len(xyz), np.uint32), np.empty(len(xyz), np.float32)
     for start in range(0, len(atoms), _CHUNK):
         part = slice(start, start + _CHUNK)
         moments = np.zeros((len(atoms[part]), 4 * bins, _MOMENTS), np.float32)
-        _fill_bins(points, offsets, atoms[part], squared, squared.view(np.int32), moments)
+        _fill_bins(points, offsets, atoms[part], places, positions, moments)
         by_colour = moments.reshape(len(moments), 4, -1).transpose(1, 0, 2)[:3]
         sums[part] = (by_colour @ cubics).transpose(1, 2, 0)
     return np.maximum(sums, 0)
@@ -136,21 +136,20 @@ def _decay(x: float) -> float:
 
 @kernel
 def _fill_bins(
-    points: Array, offsets: Array, atoms: Array, squared: Array, bits: Array, moments: Array
+    points: Array, offsets: Array, atoms: Array, places: Array, positions: Array, moments: Array
 ) -> None:
-    """`bits` is `squared` seen as integers."""
     for row in range(len(atoms)):
-        atom = atoms[row]
+        atom, own = atoms[row], moments[row]
         x, y, z = points[0, atom], points[1, atom], points[2, atom]
-        for other in range(len(squared)):
+        for other in range(np.uint64(len(places))):
             dx, dy, dz = points[0, other] - x, points[1, other] - y, points[2, other] - z
-            squared[other] = max(dx * dx + dy * dy + dz * dz, f32(2**-4))
-        for other in range(len(squared)):
-            if other == atom:
-                continue
-            place = np.uint32((bits[other] >> _SHIFT) - _FIRST_BIN + offsets[other])
-            t = f32(bits[other] & (2**_SHIFT - 1)) * f32(2.0**-_SHIFT) - f32(0.5)
-            moments[row, place, 0] += f32(1)
-            moments[row, place, 1] += t
-            moments[row, place, 2] += t * t
-            moments[row, place, 3] += t * t * t
+            bits = f32(max(dx * dx + dy * dy + dz * dz, f32(2**-4))).view(np.int32)
+            places[other] = (bits >> _SHIFT) - _FIRST_BIN + offsets[other]
+            positions[other] = f32(np.int32(bits & (2**_SHIFT - 1))) * f32(2.0**-_SHIFT) - f32(0.5)
+        places[atom] = len(own) - 1  # among the other elements, which aren't used
+        for other in range(np.uint64(len(places))):
+            place, t = places[other], positions[other]
+            own[place, 0] += f32(1)
+            own[place, 1] += t
+            own[place, 2] += t * t
+            own[place, 3] += t * t * t

@@ -1,7 +1,7 @@
 """Time every door and model beside the peers. Run it on an idle machine.
 
 usage: speed.py [PART...]
-parts: batch cold pymol classes sizes models commands many sequences paper
+parts: batch cold pymol sizes models commands many sequences paper
 """
 
 import gzip
@@ -22,6 +22,7 @@ import numpy as np
 import prody
 from common import DATA, files, heading, row
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from bfactor_core import Atoms, predict
 from bfactor_core.features import bramer_wei, fluctuations
@@ -93,6 +94,8 @@ def batch():
 
 
 def classes():
+    """Means over `superset`. Returns the points of each program's line."""
+    lines = {"bfactor": [], "gemmi wcn": [], "ProDy GNM": []}
     heading("Protein atoms", "Entries", "Ours", "`gemmi wcn`", "Ratio", "ProDy's GNM", "Ratio")
     sizes = {p: len(predict(p).proteins[0].xyz) for p in files("superset") if wcn(p)}
     for low, high in pairwise((0, 250, 500, 1000, 2000, 4000, 10_000)):
@@ -105,6 +108,9 @@ def classes():
         ours, *peers = (1000 * best(action) / len(paths) for action in actions)
         cells = [cell for peer in peers for cell in (f"{peer:.1f} ms", f"{peer / ours:.1f}×")]
         row(f"{low:,}–{high:,}", len(paths), f"{ours:.1f} ms", *cells)
+        for points, time_each in zip(lines.values(), (ours, *peers), strict=True):
+            points.append((np.mean([sizes[path] for path in paths]), time_each / 1000))
+    return lines
 
 
 def cold():
@@ -155,29 +161,26 @@ def assembly(count):
 
 
 def sizes():
+    lines = classes()
     heading("Atoms", "Warm", "µs an atom", "`gemmi wcn`", "Command", "On two cores", "Peak memory")
-    ours, peers = [], {"gemmi wcn": [], "ProDy GNM": []}
     for path, count in map(assembly, (10**4, 10**5, 10**6)):
         seconds, peer = (best(partial(action, path), 2) for action in (to_table, wcn))
         one, two = (timed(BFACTOR, "predict", path, "--threads", n, repeats=2) for n in (1, 2))
         times = (f"{each:.2f} s" for each in (peer, one[0], two[0]))
         memory = f"{max(one[1], two[1]):,} MB"
         row(f"{count:,}", f"{seconds:.2f} s", f"{1e6 * seconds / count:.1f}", *times, memory)
-        ours.append((count, seconds))
-        peers["gemmi wcn"].append((count, peer))
-    by_size = sorted(
-        (p for p in files("superset") if p.endswith(".pdb")), key=lambda p: len(read_entry(p).atoms)
+        lines["bfactor"].append((count, seconds))
+        lines["gemmi wcn"].append((count, peer))
+    times = (
+        best(partial(to_table, LARGE)),
+        best(partial(wcn, LARGE)),
+        best(partial(prody_gnm, LARGE), 1),
     )
-    for path in [*by_size[::31], LARGE]:
-        count = len(predict(path).proteins[0].xyz)
-        ours.append((count, best(partial(to_table, path))))
-        peers["gemmi wcn"].append((count, best(lambda path=path: wcn(path), 2)))
-        peers["ProDy GNM"].append(
-            (count, best(lambda path=path: prody_gnm(path), 1 if path == LARGE else 3))
-        )
-    slow = peers["ProDy GNM"][-1][1]
-    print(f"\n1QKI: {ours[-1][1]:.2f} s, ProDy's GNM {slow:.1f} s, {slow / ours[-1][1]:.0f}×")
-    draw({"bfactor": ours} | peers, "heavy atoms", "speed.png")
+    assert wcn(LARGE)
+    print("\n1QKI: {:.2f} s, gemmi {:.2f} s, ProDy's GNM {:.1f} s".format(*times))
+    for points, seconds in zip(lines.values(), times, strict=True):
+        points.append((len(predict(LARGE).proteins[0].xyz), seconds))
+    draw(lines, "protein atoms", "speed.png")
 
 
 def wcn(*paths):
@@ -194,6 +197,10 @@ def draw(lines, unit, name):
         axes.loglog(
             *np.array(sorted(points)).T, marker=marker, markersize=4, color=colour, label=label
         )
+    few_decades = np.ptp(np.log10(axes.get_xlim())) < 3
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if few_decades else (1,)))
+    axes.xaxis.set_major_formatter("{x:,.0f}")
+    axes.yaxis.set_major_formatter("{x:g}")
     axes.tick_params(which="minor", labelbottom=False)
     axes.set(xlabel=unit, ylabel="seconds, one thread")
     axes.spines[["top", "right"]].set_visible(False)
@@ -285,7 +292,7 @@ def paper():
 
 
 if __name__ == "__main__":
-    parts = (batch, cold, pymol, classes, sizes, models, commands, many, sequences, paper)
+    parts = (batch, cold, pymol, sizes, models, commands, many, sequences, paper)
     scratch = tempfile.mkdtemp()
     os.chdir(scratch)
     for part in parts:
