@@ -212,13 +212,9 @@ def models():
     heading("Model", f"Warm, {Path(TYPICAL).stem}", "Warm, 1QKI", "Cold command")
     for name in MODELS:
         small = best(lambda name=name: predict(TYPICAL, model=name, threads=1), 2)
-        large = (
-            "not timed"
-            if name == "anm"
-            else f"{best(lambda name=name: predict(LARGE, model=name, threads=1), 1):.2f} s"
-        )
+        large = best(lambda name=name: predict(LARGE, model=name, threads=1), 1)
         whole = timed(BFACTOR, "predict", TYPICAL, "--model", name, repeats=2)[0]
-        row(f"`{name}`", f"{1000 * small:.0f} ms", large, f"{whole:.1f} s")
+        row(f"`{name}`", f"{1000 * small:.0f} ms", f"{large:.2f} s", f"{whole:.1f} s")
 
 
 def commands():
