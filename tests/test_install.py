@@ -120,22 +120,9 @@ def test_a_wheel_predicts_without_tensorflow_and_the_gui_loads_it(source, python
     run(sys.executable, "-m", "uv", "build", "-q", "--wheel", "-o", "dist", source)
     uv(python, "install", *Path("dist").glob("*.whl"))
     assert "compiling for this computer" in assert_predicts(python, protease)
-    assert (
-        "training needs"
-        in subprocess.run(
-            [
-                python.with_name("bfactor"),
-                "train",
-                PROTEASE,
-                PROTEASE.parents[2] / "galaxy_tools/test-data/3al1.pdb",
-                "-o",
-                "m",
-            ],
-            capture_output=True,
-            text=True,
-            check=False,
-        ).stderr
-    )
+    training = [python.with_name("bfactor"), "train", PROTEASE, "-o", "m"]
+    refusal = subprocess.run(training, capture_output=True, text=True, check=False).stderr
+    assert refusal.startswith("bfactor: training needs keras") and refusal.count("\n") == 1
     assert_the_dialog_works(python, protease, HOME=str(Path.cwd()))
 
 

@@ -2,6 +2,7 @@
 
 import os
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,14 @@ from bfactor_core.training import calibrate
 from bfactor_core.training.job import Fitted, Item, Job, Recipe, usable_items
 from bfactor_core.training.recipes import PAPER
 
+_KERAS, _SCIKIT_LEARN = ("keras", "tensorflow", "tf2onnx"), ("sklearn", "skl2onnx")
+_LIBRARIES = {
+    **dict.fromkeys(("graph", "sequence", "cnn"), _KERAS),
+    "mwcg": _SCIKIT_LEARN,
+    "aaindex": (*_SCIKIT_LEARN, "aaindex", "skrebate"),
+    "baseline": (),
+}
+
 
 def train(
     method: str,
@@ -26,6 +35,7 @@ def train(
     threads: int,
 ) -> Model:
     """With no `validation`, a tenth of the structures is held out for it."""
+    require_libraries(method)
     with blame(output):
         if output.exists() and (output.is_file() or any(output.iterdir())):
             raise BFactorError("already exists; name a new folder")
@@ -54,17 +64,22 @@ def train(
     return model
 
 
+def require_libraries(method: str) -> None:
+    """Before the features, which may take an hour."""
+    needed = _LIBRARIES.get(method) or _LIBRARIES[MODELS[method]]
+    if missing := [name for name in needed if not find_spec(name)]:
+        raise BFactorError(
+            f"training needs {', '.join(missing)}: run pip install '.[train]' in a clone"
+        )
+
+
 def fit(job: Job, name: str) -> Model:
     """The model, not yet calibrated."""
     kind = MODELS[job.method]
-    try:
-        fitted = Fitted({})
-        if kind != "baseline":
-            fitted = import_module(f"bfactor_core.training.{kind}").fit(job)
-    except ModuleNotFoundError as error:
-        raise BFactorError(
-            f"training needs {error.name}: run pip install '.[train]' in a clone of this package"
-        ) from error
+    require_libraries(job.method)
+    fitted = Fitted({})
+    if kind != "baseline":
+        fitted = import_module(f"bfactor_core.training.{kind}").fit(job)
     cls = model_class(kind)
     card = {
         "format_version": FORMAT_VERSION,
