@@ -18,7 +18,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from bfactor_core import __version__
-from bfactor_core.files import cache_folder, write_whole
+from bfactor_core.files import write_whole
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -132,8 +132,11 @@ def _folders() -> Iterator[Path]:
         yield Path(chosen)
         return
     yield Path(__file__).with_name("__pycache__")
+    from platformdirs import user_cache_path
+
+    # Not BFACTOR_CACHE, which a group may share: whoever can write here can run code.
     with suppress(RuntimeError):  # there is no home folder
-        yield cache_folder() / "compiled"
+        yield user_cache_path("bfactor") / "compiled"
 
 
 def _read_code(name: str) -> bytes:

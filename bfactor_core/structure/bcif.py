@@ -1,6 +1,7 @@
 """BinaryCIF to and from mmCIF text, through Biotite's codecs and gemmi's faster text."""
 
 import io
+from collections.abc import Iterator
 from typing import Any
 
 import gemmi
@@ -8,7 +9,9 @@ import numpy as np
 
 from bfactor_core.errors import BFactorError
 from bfactor_core.structure.atoms import check_atom_count
+from bfactor_core.structure.mmcif import in_pieces
 
+PIECE = 5000  # rows that are Python objects at one time
 _MASKS = {False: 1, None: 2}  # gemmi's and BinaryCIF's forms of CIF's . and ?
 
 
@@ -22,45 +25,61 @@ def is_bcif(content: bytes) -> bool:
 def bcif_as_mmcif(content: bytes) -> bytes:
     from biotite.structure.io import pdbx
 
-    document = gemmi.cif.Document()
+    parts = []
     try:
         for name, block in pdbx.BinaryCIFFile.read(io.BytesIO(content)).items():
-            text = document.add_new_block(name)
+            parts.append(f"data_{'_'.join(name.split()) or 'unnamed'}\n".encode())
             for title, category in block.items():
                 check_atom_count(category.row_count)
-                columns = {tag: _as_list(column) for tag, column in category.items()}
-                text.set_mmcif_category(f"_{title}.", columns)
-        return document.as_string().encode()
+                parts += [*_as_text(title, category), b"#\n"]
+        return b"".join(parts)
     except BFactorError:
         raise
     except Exception as error:  # Biotite and MessagePack raise many unrelated types
         raise BFactorError("the BinaryCIF is damaged or truncated") from error
 
 
-def _as_list(column: Any) -> list[object]:
-    values = column.data.array
+def _as_text(title: str, category: Any) -> Iterator[bytes]:
+    for start in range(0, category.row_count, PIECE):
+        rows, block = slice(start, start + PIECE), gemmi.cif.Block("piece")
+        columns = {tag: _as_list(column, rows) for tag, column in category.items()}
+        block.set_mmcif_category(f"_{title}.", columns)
+        repeated = 2 + len(columns) if start else 1  # lines of the heading
+        yield block.as_string().encode().split(b"\n", repeated)[-1].rstrip() + b"\n"
+
+
+def _as_list(column: Any, rows: slice) -> list[object]:
+    values = column.data.array[rows]
     # A float32 would gain digits as a Python float.
     values = (values.astype(str) if values.dtype == np.float32 else values).astype(object)
     if column.mask is not None:
         for text, code in _MASKS.items():
-            values[column.mask.array == code] = text
+            values[column.mask.array[rows] == code] = text
     return list(values.tolist())
 
 
 def mmcif_as_bcif(content: bytes) -> bytes:
     from biotite.structure.io import pdbx
 
+    parts: dict[tuple[str, str, str], list[tuple[np.ndarray, np.ndarray]]] = {}
+    atoms_in = ""
+    for piece in in_pieces(content):
+        for block in gemmi.cif.read_string(piece):
+            if block.find_values("_atom_site.Cartn_x"):
+                atoms_in = atoms_in or block.name
+            for title in block.get_mmcif_category_names():
+                name = atoms_in if title == "_atom_site." else block.name
+                for tag, texts in block.get_mmcif_category(title).items():
+                    mask = np.array([_MASKS.get(text, 0) for text in texts], np.uint8)
+                    values = np.array([text or "" for text in texts], str)
+                    parts.setdefault((name, title[1:-1], tag), []).append((values, mask))
     binary = pdbx.BinaryCIFFile()
-    for block in gemmi.cif.read_string(content):
-        binary[block.name] = pdbx.BinaryCIFBlock()
-        for title in block.get_mmcif_category_names():
-            binary[block.name][title[1:-1]] = category = pdbx.BinaryCIFCategory()
-            for tag, texts in block.get_mmcif_category(title).items():
-                mask = np.array([_MASKS.get(text, 0) for text in texts], np.uint8)
-                values = np.array([text or "" for text in texts], str)
-                if title == "_atom_site.":
-                    values = _as_numbers(tag, values, mask)
-                category[tag] = pdbx.BinaryCIFColumn(values, mask if mask.any() else None)
+    for name, title, tag in list(parts):
+        values, mask = map(np.concatenate, zip(*parts.pop((name, title, tag)), strict=True))
+        values = _as_numbers(tag, values, mask) if title == "atom_site" else values
+        block = binary.setdefault(name, pdbx.BinaryCIFBlock())
+        category = block.setdefault(title, pdbx.BinaryCIFCategory())
+        category[tag] = pdbx.BinaryCIFColumn(values, mask if mask.any() else None)
     output = io.BytesIO()
     binary.write(output)
     return output.getvalue()

@@ -42,7 +42,7 @@ def parse_document(content: bytes) -> tuple[gemmi.cif.Document, gemmi.cif.Block]
 
 
 def read_mmcif(content: bytes) -> tuple[Atoms, Header]:
-    pieces = _in_pieces(_without_anisotropy(content))
+    pieces = in_pieces(_without_anisotropy(content))
     _, block = parse_document(next(pieces))
     structure, atoms = _read_atoms(block)
     parts, chain_of = [atoms], _chains_of_subchains(structure)
@@ -78,7 +78,7 @@ def _without_anisotropy(content: bytes) -> bytes:
     return content[: loop.start()] + content[end:]
 
 
-def _in_pieces(content: bytes) -> Iterator[bytes]:
+def in_pieces(content: bytes) -> Iterator[bytes]:
     """A large file as small ones: the first has the header, and the rest only atoms.
 
     A parsed document takes fifteen times the file's size, so a whole one is slow and may not fit.
@@ -88,18 +88,35 @@ def _in_pieces(content: bytes) -> Iterator[bytes]:
         yield content
         return
     _check_row_count(content)
-    start, last = loop.end(), max(content.rfind(b"\nATOM "), content.rfind(b"\nHETATM "))
+    start, last = loop.end(), _last_row(content)
     cuts = [start]
     while (row := _ATOM_ROW.search(content, cuts[-1] + PIECE_BYTES)) and row.start() <= last:
         cuts.append(row.start())
-    after = _AFTER_ROWS.search(content, last)
-    cuts.append(after.start() if after else len(content))
+    cuts.append(_end_of_rows(content, last))
     if len(cuts) < 3 or any(content.find(mark, start, last) >= 0 for mark in (b"\n_", b"\n;")):
         yield content
         return
     yield content[: cuts[1]] + content[cuts[-1] :]
     for begin, end in pairwise(cuts[1:]):
         yield b"data_piece\n" + loop[0] + content[begin:end]
+
+
+def join_pieces(first: bytes, others: list[bytes]) -> bytes:
+    """Undo `in_pieces`, once gemmi has written each piece anew."""
+    if not others:
+        return first
+    end = _end_of_rows(first, _last_row(first))
+    rows = [piece[loop.end() :].rstrip() for piece in others if (loop := _ATOM_LOOP.search(piece))]
+    return b"".join([first[:end], *rows, first[end:]])
+
+
+def _last_row(content: bytes) -> int:
+    return max(content.rfind(b"\nATOM "), content.rfind(b"\nHETATM "))
+
+
+def _end_of_rows(content: bytes, last_row: int) -> int:
+    after = _AFTER_ROWS.search(content, last_row)
+    return after.start() if after else len(content)
 
 
 def _check_row_count(content: bytes) -> None:

@@ -5,17 +5,38 @@ import numpy as np
 
 from bfactor_core.structure.atoms import Array
 from bfactor_core.structure.header import SIGNATURE
-from bfactor_core.structure.mmcif import parse_document
+from bfactor_core.structure.mmcif import in_pieces, join_pieces, parse_document
 
 _STALE_COLUMNS = ("_atom_site.aniso_", "_atom_site.u_iso_or_equiv", "_atom_site.b_iso_or_equiv_esd")
 
 
 def patch(content: bytes, b: Array, remark: str) -> bytes:
-    document, block = parse_document(content)
+    pieces, others = in_pieces(content), []
+    document, block = parse_document(next(pieces))
+    untouched = set[str]()
+    done = _set_b(block, b, untouched)
+    for piece in pieces:
+        part = parse_document(piece)[1]
+        done += _set_b(part, b[done:], untouched)
+        others.append(part.as_string().encode())
+    category = "_atom_site_anisotrop."
+    if table := block.get_mmcif_category(category, raw=True):
+        _set_rows(block, category, table, [atom in untouched for atom in table["id"]])
+    for category in ("_pdbx_refine_tls.", "_pdbx_refine_tls_group."):
+        block.find_mmcif_category(category).erase()
+    _add_remark(block, remark)
+    options = gemmi.cif.WriteOptions(gemmi.cif.Style.Pdbx)
+    options.prefer_pairs = False  # the atoms must stay a table, however few come first
+    return join_pieces(document.as_string(options).encode(), others)
+
+
+def _set_b(block: gemmi.cif.Block, b: Array, untouched: set[str]) -> int:
+    """Returns how many of `b` it used. The ids of atoms that keep theirs go into `untouched`."""
     atoms = block.find_mmcif_category("_atom_site.")
     atoms.ensure_loop()
     if not block.find_values("_atom_site.B_iso_or_equiv"):
         atoms.loop.add_columns(["_atom_site.B_iso_or_equiv"], "0")
+    b = b[: atoms.loop.length()]
     rewritten = np.flatnonzero(~np.isnan(b)).tolist()
     column = block.find_values("_atom_site.B_iso_or_equiv")
     for row, value in zip(rewritten, b[rewritten].tolist(), strict=True):
@@ -25,20 +46,9 @@ def patch(content: bytes, b: Array, remark: str) -> bytes:
             stale = block.find_values(tag)
             for row in rewritten:
                 stale[row] = "?"
-    _drop_anisotropy(block, rewritten)
-    for category in ("_pdbx_refine_tls.", "_pdbx_refine_tls_group."):
-        block.find_mmcif_category(category).erase()
-    _add_remark(block, remark)
-    options = gemmi.cif.WriteOptions(gemmi.cif.Style.Pdbx)
-    return document.as_string(options).encode()
-
-
-def _drop_anisotropy(block: gemmi.cif.Block, rewritten: list[int]) -> None:
-    category = "_atom_site_anisotrop."
-    if table := block.get_mmcif_category(category, raw=True):
-        ids = list(block.find_values("_atom_site.id"))
-        gone = {ids[row] for row in rewritten}
-        _set_rows(block, category, table, [atom not in gone for atom in table["id"]])
+    if ids := block.find_values("_atom_site.id"):
+        untouched.update(ids[row] for row in np.flatnonzero(np.isnan(b)).tolist())
+    return len(b)
 
 
 def _add_remark(block: gemmi.cif.Block, remark: str) -> None:

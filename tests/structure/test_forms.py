@@ -169,7 +169,7 @@ def test_a_large_file_read_in_pieces_is_the_same(monkeypatch):
     whole = entry_of(text)
     monkeypatch.setattr(mmcif, "PIECE_BYTES", 9000)
     pieces = entry_of(text)
-    assert len(list(mmcif._in_pieces(text.encode()))) > 5
+    assert len(list(mmcif.in_pieces(text.encode()))) > 5
     np.testing.assert_equal(vars(pieces.atoms), vars(whole.atoms))
     for name in ("method", "sequences", "absent_chains", "resolution"):
         assert getattr(pieces.header, name) == getattr(whole.header, name)

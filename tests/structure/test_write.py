@@ -11,7 +11,7 @@ import pytest
 from biotite.structure.io import pdbx
 
 from bfactor_core import BFactorError, compare, predict, save
-from bfactor_core.structure import bcif
+from bfactor_core.structure import bcif, mmcif
 from bfactor_core.structure.read import read_entry
 from tests.structure.test_forms import SAME_AS_CLEAN
 from tests.support import HELICES, PROTEASE, cif_text, is_atom, pdb_text, predicted, structure
@@ -150,3 +150,17 @@ def test_what_pdb_format_cannot_hold_is_refused(protease):
         assert not Path("out.pdb").exists()
         save(result, "out.cif.gz")
         assert gzip.decompress(Path("out.cif.gz").read_bytes()).startswith(b"data_")
+
+
+@pytest.mark.parametrize("size", [1, 3000, 9000])
+@pytest.mark.parametrize("format", ["cif", "bcif"])
+def test_a_large_file_written_in_pieces_is_the_same(format, size, monkeypatch):
+    result, path = predicted(cif_text(structure(HELICES))), Path(f"out.{format}")
+    save(result, path)
+    whole, text = path.read_bytes(), read_entry(path).content
+    assert b"_atom_site_anisotrop" in text
+    monkeypatch.setattr(mmcif, "PIECE_BYTES", size)
+    monkeypatch.setattr(bcif, "PIECE", size // 100 + 1)
+    assert len(list(mmcif.in_pieces(result.entry.content))) > 3
+    save(result, path)
+    assert path.read_bytes() == whole and read_entry(path).content == text
