@@ -7,6 +7,7 @@ import numpy as np
 
 from bfactor_core.structure import mmcif
 from bfactor_core.structure.atoms import Array, Atoms, Entry, as_text, changes
+from bfactor_core.structure.columns import BLANK, IRREGULAR, ZERO, number_column
 from bfactor_core.structure.pdb import Lines, has_old_line_labels
 from bfactor_core.structure.residues import atom_meanings
 from bfactor_core.structure.write_pdb import MAX_B, check_fits
@@ -31,13 +32,12 @@ def from_pdb(entry: Entry, keep_anisotropy: Array) -> gemmi.Structure:
     structure = gemmi.read_pdb_string(lines.text[~about_atoms].tobytes())
     del structure[:]
     _state_figures(structure, entry)
-    text = [line.tobytes() for line in lines.text[rows]]
-    occupancy = np.array([gemmi.cif.as_number(line[54:60].strip().decode(), 1) for line in text])
-    charges = {
-        atom: int(line[79:77:-1])
-        for atom, line in enumerate(text)
-        if re.fullmatch(rb"\d[-+]", line[78:80])
-    }
+    text = lines.text[rows]
+    occupancy, forms = number_column(text, 54, 60)
+    occupancy[np.isin(forms, (BLANK, IRREGULAR))] = 1
+    size, sign = text[:, 78] - ZERO, (text[:, 79] == ord("+")) * 1 - (text[:, 79] == ord("-"))
+    charged = np.flatnonzero((size < 10) & (sign != 0))
+    charges = dict(zip(charged.tolist(), (size * sign)[charged].tolist(), strict=True))
     tensors = {}
     for row in np.flatnonzero(lines.are(b"ANIS")):
         atom, numbers = (

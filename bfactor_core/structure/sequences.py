@@ -58,14 +58,22 @@ def pair_residues(first: Protein, second: Protein) -> Array:
     Chains pair off from the most alike down, and copies pair in their order.
     """
     ours, theirs = _modelled_chains(first), _modelled_chains(second)
-    align, candidates = cache(_align_relatives), []
-    for i, (_, letters) in enumerate(ours):
-        for j, (_, other) in enumerate(theirs):
-            if len(pairs := align(letters, other)):
-                likeness = sum(letters[a] == other[b] for a, b in pairs.tolist()) / len(pairs)
-                candidates.append((-round(likeness, 1), -round(np.log2(len(pairs))), i, j))
+    align = cache(_align_relatives)
+
+    @cache
+    def rank(letters: str, other: str) -> tuple[float, float]:
+        pairs = align(letters, other).tolist()
+        likeness = sum(letters[a] == other[b] for a, b in pairs) / len(pairs)
+        return -round(likeness, 1), -round(np.log2(len(pairs)))
+
+    candidates = [
+        (rank(letters, other), i, j)
+        for i, (_, letters) in enumerate(ours)
+        for j, (_, other) in enumerate(theirs)
+        if len(align(letters, other))
+    ]
     partner, taken = np.full(len(first.chain), -1), set()
-    for *_, i, j in sorted(candidates):
+    for _, i, j in sorted(candidates):
         if j not in taken and (partner[ours[i][0]] < 0).all():
             taken.add(j)
             pairs = align(ours[i][1], theirs[j][1])

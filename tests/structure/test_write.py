@@ -14,7 +14,7 @@ from bfactor_core import BFactorError, compare, predict, save
 from bfactor_core.structure import bcif, mmcif
 from bfactor_core.structure.read import read_entry
 from tests.structure.test_forms import SAME_AS_CLEAN
-from tests.support import HELICES, PROTEASE, cif_text, is_atom, pdb_text, predicted, structure
+from tests.support import HELICES, PROTEASE, cif_text, is_atom, pdb_text, predicted, put, structure
 
 TLS = """\
 REMARK   3  TLS DETAILS
@@ -164,3 +164,14 @@ def test_a_large_file_written_in_pieces_is_the_same(format, size, monkeypatch):
     assert len(list(mmcif.in_pieces(result.entry.content))) > 3
     save(result, path)
     assert path.read_bytes() == whole and read_entry(path).content == text
+
+
+def test_occupancy_and_charge_survive_conversion():
+    lines = [line for line in pdb_text().splitlines() if is_atom(line)]
+    for row, (occupancy, charge) in enumerate(
+        [("  0.35", "1-"), ("      ", "2+"), ("     0", " +")]
+    ):
+        lines[row] = put(put(lines[row], 54, occupancy), 78, charge)
+    save(predicted("\n".join(lines) + "\n"), "out.cif")
+    atoms = list(gemmi.read_structure("out.cif")[0][0][0])[:4]
+    assert [(round(a.occ, 2), a.charge) for a in atoms] == [(0.35, -1), (1, 2), (0, 0), (1, 0)]
