@@ -53,7 +53,7 @@ bfactor train inputs/*/*.dat @THREADS@ --model $method --seed $seed -o 'trained-
             </repeat>
             <output name="model" ftype="zip">
                 <assert_contents>
-                    <has_archive_member path="local.onnx"/>
+                    <has_archive_member path="encode.onnx"/>
                 </assert_contents>
             </output>
             <output name="card" ftype="json">
