@@ -31,7 +31,8 @@ def kernel(function: Function) -> Function:
     """Compile on first use, and release the GIL while running.
 
     Python may pass arrays, integers, floats and named tuples of them, and gets an integer back.
-    A kernel allocates nothing, and may call other kernels.
+    A kernel allocates nothing. It may use other kernels and constants, imported by name so that
+    a change in them is noticed.
     """
     return cast(Function, update_wrapper(Kernel(function), function))
 
