@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from bfactor_core.errors import BFactorError
 from bfactor_core.structure import bcif, convert, write_mmcif, write_pdb
 from bfactor_core.structure.atoms import Array, Entry
 
@@ -13,10 +14,20 @@ def own_format(entry: Entry) -> str:
 
 def write_structure(entry: Entry, b: Array, remark: str, format: str) -> bytes:
     """`b` has a value for each atom, or NaN to keep the input's. `format` is pdb, cif or bcif."""
+    if entry.format in ("pdb", "pqr") and format == "pdb":
+        return write_pdb.patch(entry.content, entry.atoms, b, remark)
+    try:
+        return _through_mmcif(entry, b, remark, format)
+    except (ValueError, RuntimeError) as error:  # gemmi writes some labels without quoting them
+        raise BFactorError(
+            f"can't be written as {format}: a label is damaged, or has a blank or starts with "
+            f"one of ' \" _ # ; ({' '.join(str(error).split())[:100]})"
+        ) from error
+
+
+def _through_mmcif(entry: Entry, b: Array, remark: str, format: str) -> bytes:
     content = entry.content
     if entry.format in ("pdb", "pqr"):
-        if format == "pdb":
-            return write_pdb.patch(content, entry.atoms, b, remark)
         content = convert.as_mmcif(convert.from_pdb(entry, keep_anisotropy=np.isnan(b)))
     elif not content:
         content = convert.as_mmcif(convert.from_arrays(entry))

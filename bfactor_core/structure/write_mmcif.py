@@ -19,6 +19,8 @@ def patch(content: bytes, b: Array, remark: str) -> bytes:
         part = parse_document(piece)[1]
         done += _set_b(part, b[done:], untouched)
         others.append(part.as_string().encode())
+    if done != len(b):
+        raise ValueError(f"{done:,} rows for {len(b):,} atoms")
     category = "_atom_site_anisotrop."
     if table := block.get_mmcif_category(category, raw=True):
         _set_rows(block, category, table, [atom in untouched for atom in table["id"]])

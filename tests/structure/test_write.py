@@ -14,7 +14,17 @@ from bfactor_core import BFactorError, compare, predict, save
 from bfactor_core.structure import bcif, mmcif
 from bfactor_core.structure.read import read_entry
 from tests.structure.test_forms import SAME_AS_CLEAN
-from tests.support import HELICES, PROTEASE, cif_text, is_atom, pdb_text, predicted, put, structure
+from tests.support import (
+    HELICES,
+    PROTEASE,
+    cif_text,
+    edit_atoms,
+    is_atom,
+    pdb_text,
+    predicted,
+    put,
+    structure,
+)
 
 TLS = """\
 REMARK   3  TLS DETAILS
@@ -175,3 +185,12 @@ def test_occupancy_and_charge_survive_conversion():
     save(predicted("\n".join(lines) + "\n"), "out.cif")
     atoms = list(gemmi.read_structure("out.cif")[0][0][0])[:4]
     assert [(round(a.occ, 2), a.charge) for a in atoms] == [(0.35, -1), (1, 2), (0, 0), (1, 0)]
+
+
+@pytest.mark.parametrize(("column", "label"), [(16, "'"), (21, "_"), (21, ";"), (26, "#")])
+def test_a_label_that_cannot_be_converted_fails_only_its_own_file(column, label, cli):
+    Path("odd.pdb").write_text(edit_atoms(pdb_text(), lambda line: put(line, column, label)))
+    done = cli("predict", "odd.pdb", HELICES, "--out-dir", "out", "--format", "cif")
+    assert done.status == 1 and "odd.pdb: can't be written as cif: a label" in done.err
+    assert [path.name for path in Path("out").iterdir()] == ["3al1.cif"]
+    assert cli("predict", "odd.pdb", "-o", "own.pdb").status == 0
