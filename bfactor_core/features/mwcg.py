@@ -19,6 +19,7 @@ ELEMENTS = {"C": CARBON, "N": NITROGEN, "O": OXYGEN}
 SCALES = (1, 2, 3, 4, 5, 10, 15, 20)
 POWERS = (2, 2.5, 3, 3.5, 4, 4.5, 5, 5.5, 6, 6.5, 7, 8, 9, 10, 11)
 RIGIDITY_KERNELS = (("lorentz", 16, 3), ("lorentz", 2, 1), ("exponential", 31, 1))
+_CUBIC_SCALE, _LINEAR_SCALE, _DECAY_SCALE = (scale for _, scale, _ in RIGIDITY_KERNELS)
 IMAGE_KERNELS = tuple(
     (form, scale, power)
     for scale in SCALES
@@ -113,9 +114,9 @@ def _sum_rigidities(centres: Array, points: Array, start: Array, sums: Array) ->
                 dx, dy, dz = points[0, other] - x, points[1, other] - y, points[2, other] - z
                 squared = dx * dx + dy * dy + dz * dz
                 distance = np.sqrt(squared)
-                cubic += f32(16**3) / (f32(16**3) + squared * distance)
-                linear += f32(2) / (f32(2) + distance)
-                exponential += _decay(distance * f32(1 / 31))
+                cubic += f32(_CUBIC_SCALE**3) / (f32(_CUBIC_SCALE**3) + squared * distance)
+                linear += f32(_LINEAR_SCALE) / (f32(_LINEAR_SCALE) + distance)
+                exponential += _decay(distance * f32(1 / _DECAY_SCALE))
                 short += f32(1) if squared < f32(9) else f32(0)
                 medium += f32(1) if squared < f32(25) else f32(0)
             totals = (cubic, linear, exponential, short, medium)

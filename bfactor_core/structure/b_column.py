@@ -4,7 +4,7 @@ import numpy as np
 
 from bfactor_core.errors import BFactorError
 from bfactor_core.structure.atoms import Array, Header
-from bfactor_core.structure.grid import close_pairs
+from bfactor_core.structure.grid import count_near
 from bfactor_core.structure.protein import Protein
 
 MEASURED, RESIDUAL, PLDDT, CONSTANT, PREDICTED = "B", "residual B", "pLDDT", "constant", "predicted"
@@ -41,5 +41,5 @@ def _looks_like_plddt(b: Array, protein: Protein, header: Header) -> bool:
     if not (one_per_residue or np.median(b) > 50) or len(mean) < 3:
         return False
     ca = protein.xyz[protein.ca]
-    burial = np.bincount(close_pairs(ca, ca, 12)[0])
+    burial = count_near(ca, ca, 12)
     return bool(np.dot(burial - burial.mean(), mean) > 0)

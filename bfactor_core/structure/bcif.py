@@ -9,7 +9,7 @@ import numpy as np
 
 from bfactor_core.errors import BFactorError
 from bfactor_core.structure.atoms import check_atom_count
-from bfactor_core.structure.mmcif import in_pieces
+from bfactor_core.structure.mmcif import in_pieces, parse_document
 
 PIECE = 5000  # rows that are Python objects at one time
 _MASKS = {False: 1, None: 2}  # gemmi's and BinaryCIF's forms of CIF's . and ?
@@ -62,27 +62,30 @@ def mmcif_as_bcif(content: bytes) -> bytes:
     from biotite.structure.io import pdbx
 
     parts: dict[tuple[str, str, str], list[tuple[np.ndarray, np.ndarray]]] = {}
-    atoms_in = ""
-    for piece in in_pieces(content):
-        for block in gemmi.cif.read_string(piece):
-            if block.find_values("_atom_site.Cartn_x"):
-                atoms_in = atoms_in or block.name
-            for title in block.get_mmcif_category_names():
-                name = atoms_in if title == "_atom_site." else block.name
-                for tag, texts in block.get_mmcif_category(title).items():
-                    mask = np.array([_MASKS.get(text, 0) for text in texts], np.uint8)
-                    values = np.array([text or "" for text in texts], str)
-                    parts.setdefault((name, title[1:-1], tag), []).append((values, mask))
+    for name, block in _named_blocks(content):
+        for title in block.get_mmcif_category_names():
+            for tag, texts in block.get_mmcif_category(title).items():
+                mask = np.array([_MASKS.get(text, 0) for text in texts], np.uint8)
+                values = np.array([text or "" for text in texts], str)
+                parts.setdefault((name, title[1:-1], tag), []).append((values, mask))
     binary = pdbx.BinaryCIFFile()
     for name, title, tag in list(parts):
         values, mask = map(np.concatenate, zip(*parts.pop((name, title, tag)), strict=True))
         values = _as_numbers(tag, values, mask) if title == "atom_site" else values
-        block = binary.setdefault(name, pdbx.BinaryCIFBlock())
-        category = block.setdefault(title, pdbx.BinaryCIFCategory())
+        categories = binary.setdefault(name, pdbx.BinaryCIFBlock())
+        category = categories.setdefault(title, pdbx.BinaryCIFCategory())
         category[tag] = pdbx.BinaryCIFColumn(values, mask if mask.any() else None)
     output = io.BytesIO()
     binary.write(output)
     return output.getvalue()
+
+
+def _named_blocks(content: bytes) -> Iterator[tuple[str, gemmi.cif.Block]]:
+    """Later pieces of a large file come under the name of the block that they continue."""
+    pieces = in_pieces(content)
+    document, with_atoms = parse_document(next(pieces))
+    yield from ((block.name, block) for block in document)
+    yield from ((with_atoms.name, parse_document(piece)[1]) for piece in pieces)
 
 
 def _as_numbers(tag: str, values: np.ndarray, mask: np.ndarray) -> np.ndarray:

@@ -1,9 +1,12 @@
 """Read fixed-width columns from a table of characters, a row for each line."""
 
+from collections.abc import Iterator
+
+import gemmi
 import numpy as np
 
 from bfactor_core.compiled import kernel
-from bfactor_core.structure.atoms import Array
+from bfactor_core.structure.atoms import Array, equal_runs
 
 SPACE, _POINT, _PLUS, _MINUS, ZERO = b" .+-0"
 # What a column holds. The number of an IRREGULAR one is the part before the first odd character.
@@ -22,6 +25,23 @@ def number_column(text: Array, start: int, stop: int) -> tuple[Array, Array]:
     numbers, forms = np.empty(len(text)), np.empty(len(text), np.uint8)
     _read_numbers(text, start, stop, numbers, forms)
     return numbers, forms
+
+
+def real_column(text: Array, start: int, stop: int, blank: float = 0) -> Array:
+    """NaN for what isn't a number, such as the asterisks of a value that didn't fit."""
+    numbers, forms = number_column(text, start, stop)
+    numbers[forms == BLANK] = blank
+    for rows, label in irregular_runs(text, forms, start, stop):
+        numbers[rows] = gemmi.cif.as_number(label)
+    return numbers
+
+
+def irregular_runs(text: Array, forms: Array, start: int, stop: int) -> Iterator[tuple[Array, str]]:
+    """Each run of equal text that is no plain number, and its rows."""
+    rows = np.flatnonzero(forms == IRREGULAR)
+    if len(rows):
+        labels = text_column(text[rows], start, stop)
+        yield from ((rows[run], labels[run[0]].decode()) for run in equal_runs(labels))
 
 
 @kernel

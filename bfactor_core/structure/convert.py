@@ -7,7 +7,7 @@ import numpy as np
 
 from bfactor_core.structure import mmcif
 from bfactor_core.structure.atoms import Array, Atoms, Entry, as_text, changes
-from bfactor_core.structure.columns import BLANK, IRREGULAR, ZERO, number_column
+from bfactor_core.structure.columns import ZERO, real_column
 from bfactor_core.structure.pdb import Lines, has_old_line_labels
 from bfactor_core.structure.residues import atom_meanings
 from bfactor_core.structure.write_pdb import MAX_B, check_fits
@@ -33,8 +33,7 @@ def from_pdb(entry: Entry, keep_anisotropy: Array) -> gemmi.Structure:
     del structure[:]
     _state_figures(structure, entry)
     text = lines.text[rows]
-    occupancy, forms = number_column(text, 54, 60)
-    occupancy[np.isin(forms, (BLANK, IRREGULAR))] = 1
+    occupancy = np.nan_to_num(real_column(text, 54, 60, blank=1), nan=1)
     size, sign = text[:, 78] - ZERO, (text[:, 79] == ord("+")) * 1 - (text[:, 79] == ord("-"))
     charged = np.flatnonzero((size < 10) & (sign != 0))
     charges = dict(zip(charged.tolist(), (size * sign)[charged].tolist(), strict=True))

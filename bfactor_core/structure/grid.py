@@ -46,6 +46,11 @@ def close_pairs(first: Array, second: Array, reach: float) -> tuple[Array, Array
         room *= 4
 
 
+def count_near(first: Array, second: Array, reach: float) -> Array:
+    """How many of `second` lie within reach of each of `first`."""
+    return np.bincount(close_pairs(first, second, reach)[0], minlength=len(first))
+
+
 @kernel
 def _list_pairs(points: Array, grid: Grid, counts: Array, found: Array, squared: Array) -> int:
     total = 0

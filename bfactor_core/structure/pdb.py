@@ -1,7 +1,6 @@
 """Read PDB format as programs really write it. gemmi, which is stricter, reads the header."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import gemmi
@@ -15,16 +14,16 @@ from bfactor_core.structure.atoms import (
     Atoms,
     Header,
     check_atom_count,
-    equal_runs,
     label_chains,
 )
 from bfactor_core.structure.columns import (
     DECIMAL,
     INTEGER,
-    IRREGULAR,
     SPACE,
     ZERO,
+    irregular_runs,
     number_column,
+    real_column,
     text_column,
 )
 from bfactor_core.structure.header import read_header
@@ -95,7 +94,7 @@ def read_pdb(content: bytes) -> tuple[Atoms, Header]:
         segment = np.where(unnamed, np.cumsum(lines.are(b"TER "))[rows], segment)
     name, altloc = text_column(text, 12, 16), text_column(text, 16, 17)
     element = _ELEMENT_NUMBERS[text[:, 76:78].copy().view(np.uint16)[:, 0]]
-    (resi, icode), b = _residue_numbers(text), _b_values(text)
+    (resi, icode), b = _residue_numbers(text), real_column(text, 60, 66).astype(np.float32)
     hetero, model = text[:, 0] == ord("H"), _model_numbers(lines, rows)
     atoms = Atoms(xyz, name, resn, resi, icode, chain, segment, altloc, element, hetero, model, b)
 
@@ -160,29 +159,13 @@ def _residue_numbers(text: Array) -> tuple[Array, Array]:
     """With their insertion codes. Past 9999, programs use hybrid-36 or run into the code."""
     numbers, forms = number_column(text, 22, 26)
     resi, icode = numbers.astype(np.int32), text_column(text, 26, 27)
-    for rows, label in _irregular(text, forms, 22, 26):
+    for rows, label in irregular_runs(text, forms, 22, 26):
         if re.fullmatch("[A-Za-z][A-Za-z0-9]{3}", label):
             resi[rows] = int(label, 36) - int("A000", 36) + 10_000
     fifth_digit = text[:, 26] - ZERO
     spills = np.flatnonzero((fifth_digit < 10) & (resi >= 1000))
     resi[spills], icode[spills] = resi[spills] * 10 + fifth_digit[spills], b""
     return resi, icode
-
-
-def _b_values(text: Array) -> Array:
-    """NaN for what isn't a number, such as the asterisks of a value that didn't fit."""
-    b, forms = number_column(text, 60, 66)
-    for rows, label in _irregular(text, forms, 60, 66):
-        b[rows] = gemmi.cif.as_number(label)
-    return b.astype(np.float32)
-
-
-def _irregular(text: Array, forms: Array, start: int, stop: int) -> Iterator[tuple[Array, str]]:
-    """Each run of equal text that is no plain number, and its rows."""
-    rows = np.flatnonzero(forms == IRREGULAR)
-    if len(rows):
-        labels = text_column(text[rows], start, stop)
-        yield from ((rows[run], labels[run[0]].decode()) for run in equal_runs(labels))
 
 
 def _remarks(lines: Lines) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 from bfactor_core.features.chains import local_frames
 from bfactor_core.structure.atoms import Array, Atoms
 from bfactor_core.structure.chemistry import ATOM_NAMES, CA, CB, RESIDUE_NAMES, SLOTS, UNKNOWN
+from bfactor_core.structure.grid import count_near
 from bfactor_core.structure.protein import Protein
 
 Rotamers = list[Array]  # by residue type: (examples, SLOTS, 3), in the residue's own frame
@@ -55,11 +56,9 @@ def rebuild_side_chains(
     Most take the nearest rotamer. Half of the exposed ones take any rotamer, because predictors
     often miss those. Ligands go. Atoms that the input lacked have a B of NaN.
     """
-    from scipy.spatial import KDTree
-
     local, present, frames = _side_chains(protein)
     ca = protein.xyz[protein.ca]
-    crowding = KDTree(ca).query_ball_point(ca, 10, return_length=True)
+    crowding = count_near(ca, ca, 10)
     guessed = (crowding < 14) & (random.random(len(ca)) < 0.5)
     xyz, wanted = protein.xyz[protein.slots[:, :SLOTS]], present.copy()
     for kind, shapes in enumerate(rotamers[:UNKNOWN]):

@@ -117,7 +117,7 @@ def _capacity(entries: list[list[Example]], residues: int) -> Capacity:
 def export(network: "GraphNetwork", features: dict[str, Array]) -> dict[str, Graph]:
     from bfactor_core.training.export import keras_graph
 
-    coupled, graphs = network.coupled, dict[str, Graph]()
+    coupled, graphs, features = network.coupled, dict[str, Graph](), dict(features)
 
     def encode(x: dict[str, Any]) -> dict[str, Any]:
         local = network.local(x)

@@ -6,7 +6,7 @@ import numpy as np
 
 from bfactor_core.features.sequence import CONTACT_BAND, VERSION
 from bfactor_core.structure.atoms import Array
-from bfactor_core.structure.grid import close_pairs
+from bfactor_core.structure.grid import count_near
 from bfactor_core.structure.sequences import ChainSequence, chain_sequences
 from bfactor_core.training.job import Item, Labelled, cached_arrays, load_labelled, map_items
 
@@ -83,7 +83,7 @@ def _average(chains: list[ChainSequence], values: list[Array]) -> Array:
 
 
 def _crowding(points: Array, residues: Array) -> Array:
-    return np.bincount(close_pairs(points[residues], points, 13)[0]) / 40
+    return count_near(points[residues], points, 13) / 40
 
 
 def _contacts(points: Array) -> Array:

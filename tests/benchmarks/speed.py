@@ -28,6 +28,7 @@ from bfactor_core import Atoms, predict
 from bfactor_core.features import bramer_wei, fluctuations
 from bfactor_core.models.registry import load_model
 from bfactor_core.options import MODELS
+from bfactor_core.report.profile import BLUE, GREEN, PURPLE, VERMILION
 from bfactor_core.report.tables import table_text
 from bfactor_core.structure.atoms import Entry
 from bfactor_core.structure.protein import find_protein
@@ -76,8 +77,8 @@ def prody_gnm(path):
     return prody.calcSqFlucts(model)
 
 
-def to_table(path, **options):
-    return table_text(predict(path, **{"threads": 1} | options).table)
+def to_table(path):
+    return table_text(predict(path, threads=1).table)
 
 
 def batch():
@@ -192,7 +193,7 @@ def draw(lines, unit, name):
     figure = Figure((6.5, 4), layout="constrained")
     axes = figure.subplots()
     for (label, points), colour, marker in zip(
-        lines.items(), ("#0072B2", "#D55E00", "#009E73", "#CC79A7"), "os^D", strict=False
+        lines.items(), (BLUE, VERMILION, GREEN, PURPLE), "os^D", strict=False
     ):
         axes.loglog(
             *np.array(sorted(points)).T, marker=marker, markersize=4, color=colour, label=label

@@ -194,3 +194,9 @@ def test_a_label_that_cannot_be_converted_fails_only_its_own_file(column, label,
     assert done.status == 1 and "odd.pdb: can't be written as cif: a label" in done.err
     assert [path.name for path in Path("out").iterdir()] == ["3al1.cif"]
     assert cli("predict", "odd.pdb", "-o", "own.pdb").status == 0
+
+
+@pytest.mark.parametrize(("text", "value"), [("    0.", 0), ("  5e-1", 0.5), ("******", 1)])
+def test_an_occupancy_in_an_unusual_form_is_converted(text, value):
+    save(predicted(edit_atoms(pdb_text(), lambda line: put(line, 54, text))), "out.cif")
+    assert gemmi.read_structure("out.cif")[0][0][0][0].occ == value
